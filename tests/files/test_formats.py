@@ -128,15 +128,17 @@ def test_a_phone_video_keeps_its_rotation_and_its_index_in_front(make, tmp_path)
     assert names.index(b"moov") < names.index(b"mdat")
 
 
-def test_m4a_keeps_free_form_tags_but_not_the_old_encoders_delay(make, tmp_path):
+@pytest.mark.parametrize(("delay", "is_kept"), [(2112, True), (1024, True), (576, False)])
+def test_m4a_keeps_free_form_tags_and_the_delay_if_it_still_holds(make, tmp_path, delay, is_kept):
     def free_form(name, value):
         parts = [(b"mean", b"com.apple.iTunes"), (b"name", name), (b"data", bytes(4) + value)]
         flags = [bytes(4), bytes(4), b"\0\0\0\1"]
         return box(b"----", b"".join(box(n, f + v) for (n, v), f in zip(parts, flags, strict=True)))
 
     plain = children(make("plain.m4a", "-i stereo.wav -use_editlist 0").read_bytes())
+    length = 68024 - delay
     items = free_form(b"MusicBrainz Track Id", b"abc")
-    items += free_form(b"iTunSMPB", b" 00000000 00000400 00000000 %016X" % 67000)
+    items += free_form(b"iTunSMPB", b" 00000000 %08X 00000000 %016X" % (delay, length))
     handler = box(b"hdlr", bytes(8) + b"mdirappl" + bytes(9))
     index = b"".join(box(*part) for part in children(plain[-1][1]) if part[0] != b"udta")
     index += box(b"udta", box(b"meta", bytes(4) + handler + box(b"ilst", items)))
@@ -145,9 +147,11 @@ def test_m4a_keeps_free_form_tags_but_not_the_old_encoders_delay(make, tmp_path)
     through(source, target)
     tags = probe(target)["format"]["tags"]
     assert tags["MusicBrainz Track Id"] == "abc"
-    assert "iTunSMPB" not in tags
-    assert len(read_audio(target)[0]) == 67000
-    assert lag(decode(source, 2), decode(target, 2)) == 0
+    assert ("iTunSMPB" in tags) == is_kept
+    assert len(read_audio(target)[0]) == length
+    before, after = decode(source, 2), decode(target, 2)
+    assert lag(before, after) == 0
+    assert len(after) == len(before) or not is_kept
 
 
 def test_mp3_keeps_its_tags_byte_for_byte(make, tmp_path):

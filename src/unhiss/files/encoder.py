@@ -53,7 +53,7 @@ class FFmpegEncoder:
         self._encoding, self._rate, self._frames = encoding, track.rate, 0
         self._skip = 0 if replacing is None else encoding.delay
         # FFmpeg's WMA encoder and decoder together lose the first frame.
-        self._lead = self._context.frame_size if encoding.encoder == "wmav2" else 0
+        self._lead = self._context.frame_size if encoding.encoder == "wmav2" else encoding.lead
 
     def encode(self, block: np.ndarray | None) -> list[av.Packet]:
         """The packets that `block` completes; None ends the track."""

@@ -35,6 +35,7 @@ _LAYOUTS = [
     *(["mono"], ["stereo"], ["3.0"], ["quad", "4.0"], ["5.0"], ["6.0", "5.1"]),
     *(["7.0", "6.1", "6.1(back)"], ["octagonal", "7.1", "7.1(wide)"]),
 ]
+_LONGEST_LEAD = 4096  # frames. To skip more is an edit, not an encoder's delay.
 _SURVEYED = 20_000  # packets, about seven minutes
 
 
@@ -50,7 +51,9 @@ class Encoding:
     bit_rate: int = 0
     options: dict[str, str] = field(default_factory=dict)
     delay: int = 0  # frames that it puts before the audio
-    source_has_delay: bool = False  # whether the source starts with its own encoder's delay
+    source_delay: int = 0  # frames that the source tells players to skip
+    has_unmarked_delay: bool = False  # whether the source starts with its delay and does not say so
+    lead: int = 0  # frames of silence to put before the audio
     original_rate: bytes = b""  # the field of an Opus header
 
     def apply(self, context: Any) -> None:
@@ -80,7 +83,13 @@ def choose(source: Recording, track: Track, kind: Kind, notes: list[str]) -> Enc
         encoding = _lossless(source, track, codec, kind, notes)
     if encoding.rate != track.rate:
         notes.append(f"not kept: the rate; {codec} stores {track.rate} Hz as {encoding.rate} Hz")
-    return encoding if codec == "vorbis" else _with_layout(encoding, track, codec)
+    if codec != "vorbis":
+        encoding = _with_layout(encoding, track, codec)
+    if codec == "aac" and kind.demuxer == source.kind.demuxer == "mov":
+        # With the source's delay, packets end where its did, even for players that ignore marks.
+        longer = encoding.source_delay - encoding.delay
+        encoding.lead = longer if 0 < longer < _LONGEST_LEAD else 0
+    return encoding
 
 
 def _lossless(
@@ -130,8 +139,11 @@ def _imitate(encoding: Encoding, container: Any, stream: Any, notes: list[str]) 
     times: list[int] = []
     with suppress(InputError):  # Decoding will report it.
         for packet in islice(packets_of(container, [stream]), _SURVEYED):
-            if not sizes:
-                encoding.source_has_delay = not packet.has_sidedata("skip_samples")
+            if not sizes and packet.has_sidedata("skip_samples"):
+                mark = bytes(packet.get_sidedata("skip_samples"))
+                encoding.source_delay = int.from_bytes(mark[:4], "little")
+            elif not sizes:
+                encoding.has_unmarked_delay = True
             sizes.append(packet.size)
             times.append(packet.pts or 0)
     seconds = (times[-1] - times[0]) * stream.time_base if times else 0

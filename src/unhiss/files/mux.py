@@ -121,7 +121,7 @@ class _Muxer:
 def _keeps_delay(kind: Kind, encoding: Encoding, stream: Stream) -> bool:
     """Whether to leave the encoder's delay in the audio, as the source does, and not mark it."""
     marks_exactly = kind.name == "mp3" or (kind.demuxer == "mov" and not stream.start_time)
-    has_delay = encoding.source_has_delay and encoding.encoder not in ("libopus", "wmav2")
+    has_delay = encoding.has_unmarked_delay and encoding.encoder not in ("libopus", "wmav2")
     return has_delay and not marks_exactly
 
 
@@ -142,8 +142,6 @@ def _prepare_tags(
     encoding: Encoding,
 ) -> tuple[list[av.Packet], Callable[[], object]]:
     """Give the muxer the tags. Return the covers to mux, and what to do to the finished file."""
-    if kind.name == "flac":
-        return [], lambda: None  # The caller adds them.
     if kind.name in _OUTER_TAGS and kind is source.kind and source.path:
         return [], partial(id3.carry_over, source.path, path)
     if kind.demuxer == "ogg" and encoding.encoder != "flac":
@@ -159,7 +157,8 @@ def _prepare_tags(
     if kind.name == "adts" and found.tags:
         output.container_options["write_id3v2"] = "1"
     if kind.demuxer == source.kind.demuxer == "mov" and source.path:
-        extras = mp4.Extras(source.path)
+        same_delay = 0 < encoding.source_delay == encoding.delay + encoding.lead
+        extras = mp4.Extras(source.path, same_delay=same_delay)
         if extras.is_streamable:
             output.container_options["movflags"] = "+faststart"
         if kind is source.kind or {kind.name, source.kind.name} == {"ipod", "mp4"}:

@@ -95,10 +95,10 @@ def _write_lossless(path: str, kind: Kind, source: Recording, notes: list[str]) 
     wanted = track.bits or 16
     if kind.name == "flac" and track.channels > len(flac.IMPLIED):
         raise InputError(f"FLAC holds up to 8 channels, not {track.channels}: write a .wav")
-    if kind.name == "flac" and track.codec == "flac" and wanted > 24:
-        from unhiss.files.mux import write_media
+    if kind.name == "flac" and track.codec == "flac" and wanted not in (8, 16, 24):
+        from unhiss.files.flac_frames import write_flac
 
-        writer = write_media(path, kind, source, notes)
+        writer = write_flac(path, track)
     else:
         deepest = 24 if kind.name == "flac" else 32
         bits = min(-(-wanted // 8) * 8, deepest)

@@ -11,7 +11,7 @@ from unhiss.files.boxes import box, boxes, children, find, rebuilt
 
 _TAGS = (b"udta", b"meta")
 _XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
-# iTunes states the old encoder's delay in a free-form tag, which players must no longer obey.
+# iTunes states the old encoder's delay in a free-form tag, which holds only for the same delay.
 _GAPLESS = re.compile(rb"----(?=....mean....com\.apple\.iTunes....name....iTunSMPB)", re.DOTALL)
 _SPARE = 64  # bytes for the link to the time code, and for the header of the padding
 
@@ -19,7 +19,7 @@ _SPARE = 64  # bytes for the link to the time code, and for the header of the pa
 class Extras:
     """What a new file takes over from the one at `path`, byte for byte."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, *, same_delay: bool) -> None:
         with open(path, "rb") as file:
             top = list(boxes(file))
             names = [each.name for each in top]
@@ -27,7 +27,7 @@ class Extras:
             extensions = [each.read(file) for each in top if each.name == b"uuid"]
             self._clock, self._first_frame = _read_time_code(file, index)
         tags = b"".join(box(name, content) for name, content in children(index) if name in _TAGS)
-        self._tags = _GAPLESS.sub(b"free", tags)
+        self._tags = tags if same_delay else _GAPLESS.sub(b"free", tags)
         self._xmp = b"".join(box(b"uuid", data) for data in extensions if data.startswith(_XMP))
         self.is_streamable = b"mdat" in names[names.index(b"moov") :]
         # The time code's track states its length in this unit, so the new file must use it too.
