@@ -57,7 +57,9 @@ def resolve(**options: Any) -> Settings:
     for name in options:
         check_choice("option", name, OPTIONS)
     given = {name: value for name, value in options.items() if value is not None}
-    preset = given.get("preset", DEFAULT_PRESET)
+    # Without its network, the default preset's strength would leave musical noise.
+    is_network = _check_prior(given.get("prior", "learned"))
+    preset = given.get("preset", DEFAULT_PRESET if is_network else "classic")
     check_choice("preset", preset, tuple(PRESETS))
     settings = replace(PRESETS[preset], **given)
 
@@ -69,15 +71,23 @@ def resolve(**options: Any) -> Settings:
     _check_range("delay_ms", settings.delay_ms, MIN_DELAY_MS, FRAME_MS, "ms")
     if settings.link_channels not in (True, False):
         raise InputError(f"link_channels must be True or False, not {settings.link_channels!r}")
-    prior = settings.prior
-    is_file = isinstance(prior, os.PathLike) or (isinstance(prior, str) and os.path.exists(prior))
-    is_loaded = type(prior).__module__.startswith("unhiss.prior")
-    if not (callable(prior) or is_file or is_loaded):
-        check_choice("prior", prior, (*PRIORS, "the path of a prior file"))
     sources = [name for name in ("noise_tracker", "noise", "noise_psd") if name in given]
     if len(sources) > 1:
         raise InputError(f"{' and '.join(sources)} each set the noise PSD: give only one")
     return settings
+
+
+def _check_prior(prior: Any) -> bool:
+    """Whether `prior` is a network, if it is a prior at all."""
+    if callable(prior) or (isinstance(prior, str) and prior in PRIORS):
+        return bool(prior == "learned")
+    from unhiss.prior import FittedPrior, LearnedPrior, load
+
+    if isinstance(prior, os.PathLike) or (isinstance(prior, str) and os.path.exists(prior)):
+        prior = load(prior)
+    if not isinstance(prior, FittedPrior | LearnedPrior):
+        check_choice("prior", prior, (*PRIORS, "the path of a prior file"))
+    return isinstance(prior, LearnedPrior)
 
 
 def check_format(rate: Any, channels: Any) -> tuple[int, int]:

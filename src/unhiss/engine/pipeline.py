@@ -37,10 +37,6 @@ class Pipeline:
         prior = settings.prior
         is_name = isinstance(prior, str | os.PathLike) and prior != "uniform"
         self._prior = priors.load(prior) if is_name else prior
-        self._learned = isinstance(self._prior, LearnedPrior)
-        if not self._learned and options.get("preset") is None:
-            # Without its network, the default preset's strength would leave musical noise.
-            settings = resolve(**{**options, "preset": "classic"})
         framing = framing_for(rate, settings.delay_ms)
         self.settings, self.framing = settings, framing
         self.failures: list[BaseException] = []
@@ -51,7 +47,8 @@ class Pipeline:
         elif settings.noise_psd is not None:
             self._noise_psd = checked_psd(settings.noise_psd, framing, channels)
         # Only the network can do without an estimate of the speech PSD.
-        self._speech_psd = settings.speech_psd or (None if self._learned else "tcs")
+        is_network = isinstance(self._prior, LearnedPrior)
+        self._speech_psd = settings.speech_psd or (None if is_network else "tcs")
         if self._speech_psd == "decision-directed" and self._model.uses_q:
             raise InputError(
                 f"uncertainty {settings.uncertainty!r} needs the speech PSD estimate's Q, and "
@@ -106,7 +103,7 @@ class Pipeline:
         if callable(self._prior):
             low, high = SPREAD_RANGE_DB
             return [self._plugin("prior", frame)], (low * NEPERS_PER_DB, high * NEPERS_PER_DB)
-        if self._learned:
+        if isinstance(self._prior, LearnedPrior):
             return [], SPREADS
         frame.prior_spread[:] = float("inf")
         return [], (1.0, 1.0)
