@@ -30,11 +30,12 @@ def rows():
         return {row["file"]: row for row in table}
 
 
-def test_folders_give_a_row_per_file_and_means(run, save, clean, noisy):
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_folders_give_a_row_per_file_and_means(run, save, clean, noisy, jobs):
     for name, snr_db in (("a", 5), ("deep/b", 10), ("café", 15)):
         save(f"clean/{unicodedata.normalize('NFD', name)}.flac", clean)
         save(f"test/{name}.wav", noisy(snr_db))
-    status, out, _ = run("evaluate", "clean", "test", "--csv", "scores.csv")
+    status, out, _ = run("evaluate", "clean", "test", "--csv", "scores.csv", "--jobs", jobs)
     scores = {name: float(row["si_sdr"]) for name, row in rows().items()}
     assert status == 0
     assert scores == pytest.approx({"a.wav": 5, "deep/b.wav": 10, "café.wav": 15}, abs=0.3)

@@ -35,6 +35,9 @@ _FLAGS = [
         for name, text in _METHODS.items()
     ),
 ]
+jobs_option = click.option(
+    "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Files at once.  [default: all cores]"
+)
 
 
 def engine_options(command: F) -> F:

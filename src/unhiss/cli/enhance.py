@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from unhiss.cli import printable
-from unhiss.cli._options import engine_options
+from unhiss.cli._options import engine_options, jobs_option
 
 
 @click.command()
@@ -25,9 +25,7 @@ from unhiss.cli._options import engine_options
 @click.option("--residual", metavar="FILE", help="Also write what was removed.")
 @click.option("--format", metavar="EXT", help="Convert, for example to flac, mp3 or raw.")
 @engine_options
-@click.option(
-    "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Files at once.  [default: all cores]"
-)
+@jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run a batch on this Dask cluster.")
 @click.option("--rate", type=int, metavar="HZ", help="Read raw PCM at this rate.")
 @click.option("--channels", type=int, metavar="N", help="Of raw PCM.  [default: 1]")

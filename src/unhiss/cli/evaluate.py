@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from unhiss.cli import printable
+from unhiss.cli._options import jobs_option
 from unhiss.errors import InputError, MissingExtraError
 
 if TYPE_CHECKING:
@@ -24,7 +25,8 @@ _SHOWN = {"pesq": ("PESQ", 3, ""), "stoi": ("STOI", 3, ""), "si_sdr": ("SI-SDR",
 @click.argument("test", type=_PATH)
 @click.option("--csv", "table", type=_PATH, metavar="FILE", help="Save a row per file.")
 @click.option("--overwrite", is_flag=True, help="Replace the CSV file if it exists.")
-def command(clean: Path, test: Path, table: Path | None, overwrite: bool) -> int:
+@jobs_option
+def command(clean: Path, test: Path, table: Path | None, overwrite: bool, jobs: int | None) -> int:
     """Score TEST against CLEAN: PESQ, STOI and SI-SDR.
 
     Give two files, or two folders whose files share their names. The exit status is 1 if any
@@ -34,7 +36,7 @@ def command(clean: Path, test: Path, table: Path | None, overwrite: bool) -> int
 
     from unhiss.evaluation.pairing import pair_files
     from unhiss.evaluation.quality import import_pesq
-    from unhiss.evaluation.scoring import score_pair, write_csv
+    from unhiss.evaluation.scoring import score_pairs, write_csv
     from unhiss.files import atomic_write
 
     pairs = pair_files(clean, test)
@@ -48,7 +50,8 @@ def command(clean: Path, test: Path, table: Path | None, overwrite: bool) -> int
             import_pesq()
         except MissingExtraError as error:
             _tell(f"{error}; scoring without it")
-        results = [score_pair(pair) for pair in tqdm(pairs, unit="file", disable=None, leave=False)]
+        scored = stack.enter_context(closing(score_pairs(pairs, jobs)))
+        results = list(tqdm(scored, total=len(pairs), unit="file", disable=None, leave=False))
         if draft:
             write_csv(results, draft)
     _report(results)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.signal import correlate, correlation_lags, resample_poly
 
 from unhiss.errors import InputError
-from unhiss.evaluation._signals import Floats, samples
+from unhiss.evaluation._signals import Floats, checked
 
 # Codecs pad, and block-based enhancers delay the audio or drop a last block, by less than this.
 SLACK_SECONDS = 0.25
@@ -22,7 +22,7 @@ def align(
     clean: ArrayLike, clean_rate: int, test: ArrayLike, test_rate: int
 ) -> tuple[Floats, Floats, list[str]]:
     """Two (frames, channels) signals made comparable at `clean_rate`, and what that took."""
-    reference, other = samples(clean, "the clean audio"), samples(test, "the test audio")
+    reference, other = checked(clean, "the clean audio"), checked(test, "the test audio")
     changes = []
     if test_rate != clean_rate:
         other = resample_poly(other, clean_rate, test_rate)
@@ -48,11 +48,11 @@ def align(
 
 
 def _delay(reference: Floats, other: Floats, rate: int) -> int:
-    """By how many samples `other` lags, judged around the loudest sample; 0 unless it is plain."""
-    loudest, channel = np.unravel_index(np.abs(reference).argmax(), reference.shape)
+    """By how many samples `other` lags, judged around the highest sample; 0 unless it is plain."""
+    loudest, channel = np.unravel_index(reference.argmax(), reference.shape)
     start = max(int(loudest) - _EXCERPT_SECONDS * rate // 2, 0)
     ours, theirs = (x[start : start + _EXCERPT_SECONDS * rate, channel] for x in (reference, other))
-    ours, theirs = ours - ours.mean(), theirs - theirs.mean()
+    ours, theirs = (x - x.mean() for x in (ours.astype(float), theirs.astype(float)))
     lags = correlation_lags(len(theirs), len(ours))
     match = np.abs(correlate(theirs, ours, method="fft")) * (np.abs(lags) <= SLACK_SECONDS * rate)
     best = match.argmax()

@@ -7,6 +7,7 @@ apart and averaged. What cannot be scored raises `InputError`: no measure return
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterator
 from types import ModuleType
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import ArrayLike
 from scipy.signal import resample_poly
 
 from unhiss.errors import InputError, MissingExtraError
-from unhiss.evaluation._signals import Floats, channel_pairs, pieces
+from unhiss.evaluation._signals import Floats, centred_blocks, channel_pairs, pieces
 from unhiss.settings import check_format
 
 NARROWBAND_RATE, WIDEBAND_RATE = 8_000, 16_000
@@ -97,15 +98,24 @@ def si_sdr(clean: ArrayLike, test: ArrayLike) -> float:
     """
     scores = []
     for reference, other in channel_pairs(clean, test):
-        reference, other = reference - reference.mean(), (other - other.mean()) / _peak(other)
-        target = reference * (other @ reference) / (reference @ reference)
+        peak = _peak(other)
+        along, energy = np.sum(
+            [(t @ s / peak, s @ s) for s, t in _side_by_side(reference, other)], 0
+        )
+        scale = along / energy
+        error = sum(np.sum((t / peak - scale * s) ** 2) for s, t in _side_by_side(reference, other))
         with np.errstate(divide="ignore"):
-            ratio_db = 10 * np.log10(np.sum(target**2) / np.sum((other - target) ** 2))
+            ratio_db = 10 * np.log10(scale * along / error)
         scores.append(np.clip(ratio_db, -SI_SDR_LIMIT_DB, SI_SDR_LIMIT_DB))
     return float(np.mean(scores))
 
 
+def _side_by_side(reference: Floats, other: Floats) -> Iterator[tuple[Floats, Floats]]:
+    return zip(centred_blocks(reference), centred_blocks(other), strict=True)
+
+
 def _peak(signal: Floats) -> float:
-    if np.ptp(signal) == 0:
+    least, most = float(signal.min()), float(signal.max())
+    if least == most:
         raise InputError("the test audio is silent where the clean audio is not")
-    return float(np.abs(signal).max())
+    return max(most, -least)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -56,6 +57,22 @@ def score_pair(pair: Pair) -> FileScores:
             if str(error) not in result.problems:
                 result.problems.append(str(error))
     return result
+
+
+def score_pairs(pairs: list[Pair], jobs: int | None) -> Generator[FileScores, None, None]:
+    """`score_pair` of each, in order, on `jobs` processes or else on every core."""
+    from unhiss.files.batch import cores
+    from unhiss.files.pools import LocalPool
+
+    jobs = min(jobs or cores(), len(pairs))
+    if jobs == 1:
+        yield from map(score_pair, pairs)
+        return
+    with LocalPool(jobs, warm_up=lambda: None) as pool:
+        try:
+            yield from pool.map(score_pair, pairs)
+        except BrokenExecutor as error:
+            raise UnhissError("a worker died, perhaps for lack of memory: try --jobs 1") from error
 
 
 def write_csv(results: Iterable[FileScores], path: Path) -> None:
