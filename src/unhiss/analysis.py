@@ -63,12 +63,12 @@ def analyze(audio: Any, rate: int, **options: Any) -> Analysis:
 def analyze_blocks(
     blocks: Iterable[Any], rate: int, channels: int = 1, **options: Any
 ) -> Iterator[Analysis]:
-    """`analyze` in constant memory: consecutive parts, of about half a second or less each."""
+    """`analyze` in constant memory: consecutive parts, of a second or less each."""
     stream = _Recorder(rate, channels, **options)
     aligned = Aligned(stream)
     for block in map(as_audio, blocks):
-        for start in range(0, len(block) or 1, PIECE_FRAMES):
-            yield stream.collect(aligned.process(block[start : start + PIECE_FRAMES]))
+        for start in range(0, len(block) or 1, stream.piece):
+            yield stream.collect(aligned.process(block[start : start + stream.piece]))
     yield stream.collect(aligned.flush())
 
 
@@ -80,10 +80,15 @@ class _Recorder(Stream):
         self._frames = 0
         super().__init__(rate, channels, **options)
 
+    @property
+    def piece(self) -> int:
+        """The most samples between two calls of `collect`."""
+        return max(PIECE_FRAMES, self.rate // max(2, self.channels))
+
     def _watch(self, frame: Frame) -> tuple[dict[Rule, Floats], list[Any]]:
         live = {name: getattr(frame, name) for name in _PER_FRAME}
         live |= {"mean": floats(frame.bins), "variance": floats(frame.bins)}
-        rows = PIECE_FRAMES // self._framing.hop + 1
+        rows = self.piece // self._framing.hop + 1
         taps = {name: tap(x, np.empty((rows, len(x)), np.float32)) for name, x in live.items()}
         self._taps.append({name: stage.state for name, stage in taps.items()})
         return {RULES["wiener"]: live["mean"], WIENER_VARIANCE: live["variance"]}, [*taps.values()]

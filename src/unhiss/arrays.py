@@ -24,7 +24,7 @@ def enhance(audio: Any, rate: int, **options: Any) -> NDArray[Any]:
     audio = as_audio(audio)
     stream = Stream(rate, channel_count(audio), **options)
     result = stream.process(audio)
-    tail = stream._drain()
+    tail = stream.drain()
     # Shifted in place, through a flat view, so that a long recording is not held a third time.
     kept = max(len(audio) - stream.delay, 0)
     flat = result.reshape(-1)
@@ -54,7 +54,7 @@ class Aligned:
 
     def flush(self) -> NDArray[Any]:
         """The rest of the output. The stream is not reset, since it has done its one job."""
-        return self._trim(self.stream._drain())
+        return self._trim(self.stream.drain())
 
     def _trim(self, samples: NDArray[Any]) -> NDArray[Any]:
         early, self._early = self._early, max(self._early - len(samples), 0)

@@ -103,11 +103,12 @@ class Stream:
 
     def flush(self) -> NDArray[Any]:
         """The last `delay` samples, shaped and typed as the latest block. Then it resets."""
-        tail = self._drain()
+        tail = self.drain()
         self.reset()
         return tail
 
-    def _drain(self) -> NDArray[Any]:
+    def drain(self) -> NDArray[Any]:
+        """`flush` with no reset: it feeds the stream `delay` samples of silence."""
         return self.process(np.zeros((self.delay, *self._shape[1:]), self._dtype))
 
     def reset(self) -> None:
@@ -136,7 +137,7 @@ class Stream:
         return lanes.new_lane(self._framing, self._block, channels, frame, table, len(phases[0]))
 
     def _watch(self, frame: Frame) -> tuple[dict[Rule, Floats], list[Any]]:
-        """For `Analyzer`: further means to look up, and stages to run after every frame."""
+        """For `analyze`: further means to look up, and stages to run after every frame."""
         return {}, []
 
     def _set_floor(self) -> None:

@@ -70,7 +70,7 @@ def clean(
 
     An output of kind None is of the same kind as the source.
     """
-    _check_distinct([source, options.get("noise"), options.get("prior")], outputs)
+    check_distinct(source, options, [place for place, _ in outputs])
     seconds = 0.0
     with ExitStack() as stack:
         with naming(source):
@@ -158,15 +158,16 @@ def _settled(kind: kinds.Kind | None, target: Place, source: Recording) -> kinds
     return source.kind if is_variant and is_unchanged else kind
 
 
-def _check_distinct(inputs: list[Any], outputs: list[tuple[Place, kinds.Kind | None]]) -> None:
+def check_distinct(source: Place, options: dict[str, Any], outputs: list[Place]) -> None:
     """Refuse to write over an input or another output, under whatever name."""
+    inputs = source, options.get("noise"), options.get("prior")
     taken = dict.fromkeys(map(_identity, inputs), "an input, which is never overwritten")
-    for place, _ in outputs:
+    for place in outputs:
         identity = _identity(place)
         if identity is not None and identity in taken:
             raise InputError(f"{name_of(place)} is {taken[identity]}: choose another name")
         taken[identity or id(place)] = "both the output and the residual"
-    if len(outputs) > 1 and outputs[0][0] is outputs[1][0]:
+    if len(outputs) > 1 and outputs[0] is outputs[1]:
         raise InputError("the output and the residual cannot share a stream")
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from unhiss.engine.frame import MAX_SNR, MIN_SNR, Frame
 from unhiss.engine.stages import Stage
-from unhiss.gain.table import Axis, Design, build
+from unhiss.gain.table import Design, build
 from unhiss.gain.weight import Model
 from unhiss.native import Floats, Ints, State, floats, inline, kernel
 from unhiss.native.maths import clip, exp, larger, log
@@ -45,11 +46,10 @@ class Lookup(State):
 
 def lookup_stage(design: Design, model: Model, result: Floats) -> Stage:
     """A stage that writes the tabulated mean for each bin into `result`."""
-    table = build(design)
-    snr, count, precision, centre, root = map(_grid, design.axes, table.strides)
+    snr, count, precision, centre, root = _grids(design)
     bins = len(result)
     state = Lookup(
-        table=table,
+        table=build(design),
         snr=snr,
         count=count,
         precision=precision,
@@ -83,9 +83,17 @@ def centre(state: _Stateless, frame: Frame) -> None:
         frame.prior_mean[k] = log(clip(frame.speech_psd[k] / frame.noise_psd[k], MIN_SNR, MAX_SNR))
 
 
-def _grid(axis: Axis, byte_stride: int) -> Grid:
-    stride = byte_stride // 4 if axis.size > 1 else 0
-    return Grid(start=axis.start, scale=axis.scale, last=max(axis.size - 1.001, 0), stride=stride)
+@lru_cache(maxsize=16)
+def _grids(design: Design) -> list[Grid]:
+    return [
+        Grid(
+            start=axis.start,
+            scale=axis.scale,
+            last=max(axis.size - 1.001, 0),
+            stride=stride // 4 if axis.size > 1 else 0,
+        )
+        for axis, stride in zip(design.axes, build(design).strides, strict=True)
+    ]
 
 
 @inline

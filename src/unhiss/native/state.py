@@ -19,6 +19,7 @@ Variable = Annotated[T, "variable"]
 
 SLOT_BYTES = 8
 _CACHE_LINE = 16  # in floats
+_NO_BYTES = ctypes.c_char * 0
 
 
 def floats(values: int | ArrayLike) -> Floats:
@@ -32,8 +33,13 @@ def floats(values: int | ArrayLike) -> Floats:
         aligned[...] = source
         return aligned
     memory = np.zeros(values + 3 * _CACHE_LINE, np.float32)
-    start = 2 * _CACHE_LINE - memory.ctypes.data // 4 % _CACHE_LINE
+    start = 2 * _CACHE_LINE - _address(memory) // 4 % _CACHE_LINE
     return memory[start : start + values]
+
+
+def _address(array: Any) -> int:
+    """`array.ctypes.data`, in a fraction of the time. Building a stream takes a hundred of them."""
+    return ctypes.addressof(_NO_BYTES.from_buffer(array))
 
 
 _layouts: dict[type, dict[str, tuple[int, Any, bool]]] = {}
@@ -62,23 +68,29 @@ class State:
 
     def __init__(self, **fields: Any) -> None:
         memory = (ctypes.c_int64 * len(layout(type(self))))()
-        as_floats = (ctypes.c_float * (2 * len(memory))).from_buffer(memory)
+        as_floats = memoryview(memory).cast("B").cast("f")
         vars(self).update(_integers=memory, _floats=as_floats, address=ctypes.addressof(memory))
-        for name, value in fields.items():
-            setattr(self, name, value)
+        self._assign(fields)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        slot, kind, _ = layout(type(self))[name]
-        if kind is float:
-            self._floats[2 * slot] = value
-        elif kind is int:
-            self._integers[slot] = int(value)
-        else:
-            is_state = issubclass(kind, State)
-            if not (is_state or (value.dtype == kind and value.flags.c_contiguous)):
-                raise TypeError(f"{name} must be a contiguous array of {kind.__name__}")
-            vars(self)[name] = value  # keeps the memory alive
-            self._integers[slot] = value.address if is_state else value.ctypes.data
+        self._assign({name: value})
+
+    def _assign(self, fields: dict[str, Any]) -> None:
+        slots, integers, held = _layouts[type(self)], self._integers, vars(self)
+        for name, value in fields.items():
+            slot, kind, _ = slots[name]
+            if kind is float:
+                self._floats[2 * slot] = value
+            elif kind is int:
+                integers[slot] = int(value)
+            else:
+                if type(value) is kind:
+                    integers[slot] = value.address
+                elif value.dtype == kind and value.flags.c_contiguous:
+                    integers[slot] = _address(value) if value.flags.writeable else value.ctypes.data
+                else:
+                    raise TypeError(f"{name} must be a contiguous array of {kind.__name__}")
+                held[name] = value  # keeps the memory alive
 
     def __getattr__(self, name: str) -> Any:
         if name not in layout(type(self)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -56,7 +57,9 @@ def playable(before: Excerpts, after: Excerpts) -> dict[str, bytes]:
     tracks["removed"] = tracks["before"] - tracks["after"]
     peak = max(float(np.abs(audio).max()) for audio in tracks.values())
     gain = float(np.clip(peak, *_PEAK_RANGE)) / max(peak, 1e-20)
-    return {name: _mp3(audio * gain, before.rate) for name, audio in tracks.items()}
+    with ThreadPoolExecutor(len(tracks)) as pool:  # most of a short report's time is spent here
+        encoded = pool.map(lambda audio: _mp3(audio * gain, before.rate), tracks.values())
+        return dict(zip(tracks, encoded, strict=True))
 
 
 def _mp3(audio: np.ndarray, rate: int) -> bytes:
@@ -67,6 +70,7 @@ def _mp3(audio: np.ndarray, rate: int) -> bytes:
     with av.open(file, "w", format="mp3") as container:
         stream = container.add_stream("mp3", rate if rate in _MP3_RATES else 48000, layout=layout)
         stream.bit_rate = 96_000 if layout == "mono" and rate <= 24000 else 128_000
+        stream.options = {"compression_level": "7"}  # LAME's quick search for the step sizes
         if rate < 16000:
             stream.bit_rate = 64_000  # the most that MP3 allows there
         for start in range(0, len(audio), rate):

@@ -19,7 +19,7 @@ from unhiss.errors import InputError
 from unhiss.files import Recording, atomic_write
 from unhiss.files.reading import naming, open_recording
 from unhiss.files.results import Result
-from unhiss.files.single import Progress, _check_distinct
+from unhiss.files.single import Progress, check_distinct
 from unhiss.report import charts
 from unhiss.report.excerpts import Excerpts, playable
 from unhiss.report.panels import SNR_RANGE_DB, decibels, panels, snr_db
@@ -46,7 +46,7 @@ def write_report(
     resolve(**options)
     if Path(target).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{target}: the report is a web page, so end the name in .html")
-    _check_distinct([source, options.get("noise"), options.get("prior")], [(target, None)])
+    check_distinct(source, options, [target])
     # The page holds the audio, so it is as private as the recording.
     mode = os.stat(source).st_mode & 0o666
     with atomic_write(target, overwrite=overwrite, mode=mode) as draft:

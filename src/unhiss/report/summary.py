@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -66,11 +67,16 @@ class Summary:
 
     def rows(self, values: Any) -> Any:
         """Bins, on the last axis, averaged into rows. A narrow row takes the nearest bin."""
+        starts, widths = self._row_bins
+        return np.add.reduceat(values, starts, axis=-1) / widths
+
+    @cached_property
+    def _row_bins(self) -> tuple[Any, Any]:
+        """The first bin of each row, and how many it has."""
         bins = np.arange(len(self.frequencies))
         edges = np.interp(np.arange(ROWS) / ROWS, self.height(self.frequencies), bins)
         starts = np.rint(edges).astype(int)
-        widths = np.maximum(np.diff(starts, append=len(bins)), 1)
-        return np.add.reduceat(values, starts, axis=-1) / widths
+        return starts, np.maximum(np.diff(starts, append=len(bins)), 1).astype(np.float32)
 
     def _pool(self, values: dict[str, Any]) -> None:
         frames = self.frames + np.arange(len(values["before"]))
