@@ -50,6 +50,8 @@ VIDEOS = {
     "three.mkv": f"{FILM} -map 1 -map 1 -map 2 -c:a:0 aac -c:a:1 libvorbis -c:a:2 flac"
     " -attach words.srt -metadata:s:t mimetype=text/plain -aspect 2",
     "browser.webm": f"{FILM} -c:v libx264 -c:a libopus -f matroska -live 1",
+    "tape.avi": "-f lavfi -i testsrc=s=64x48:d=1.4 -i stereo.wav -map 0 -map 1 -map 1"
+    " -c:a:0 ac3 -c:a:1 mp3",
     "opus.webm": f"{FILM} -map 2 -c:v libvpx -c:a libopus",
 }
 
@@ -233,6 +235,22 @@ def test_what_a_conversion_cannot_keep_is_named(make, tmp_path):
     assert "32-bit float samples are stored in 24" in through(odd, tmp_path / "out.flac")[0]
     soundfile.write(odd, np.full(4000, 1.5), 8000, "FLOAT")
     assert "past full scale" in " ".join(through(odd, tmp_path / "loud.flac"))
+
+
+def test_an_audio_extension_leaves_the_picture_out(make, tmp_path):
+    notes = through(make("film.mkv", f"{FILM} -c:a flac"), tmp_path / "out.mka")
+    assert notes == ("not kept: 1 video stream",)
+    assert [each["codec_name"] for each in probe(tmp_path / "out.mka")["streams"]] == ["flac"]
+
+
+def test_a_video_trimmed_without_encoding_stays_in_sync(make, tmp_path):
+    whole = make("whole.mp4", FILM)
+    for start in ("0.03", "0.5"):
+        source = make(f"from{start}.mp4", f"-ss {start} -i {whole} -c copy")
+        through(source, target := tmp_path / f"{start}.mp4")
+        before, after = (decode(path, 2, on_clock=True) for path in (source, target))
+        assert lag(before, after) == 0
+        assert len(read_audio(target)[0]) == len(read_audio(source)[0])
 
 
 def test_a_container_that_cannot_hold_the_picture_is_refused(make, tmp_path):

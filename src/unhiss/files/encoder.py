@@ -37,7 +37,8 @@ class FFmpegEncoder:
         self, output: OutputContainer, encoding: Encoding, track: Track, replacing: Any = None
     ) -> None:
         self._context: Any
-        if replacing is None:
+        # A copied stream states no delay. It does state a block size, by which AVI would time it.
+        if replacing is None or output.format.name == "avi":
             self.stream: Any = output.add_stream(encoding.encoder, encoding.rate)
             self._context = self.stream.codec_context
             encoding.apply(self._context)
@@ -66,7 +67,9 @@ class FFmpegEncoder:
                 is_first = packet.pts == -self._encoding.delay
                 if start:
                     mark_padding(packet, self._encoding.delay if is_first else 0, end)
-        return [packet for packet in packets if not self._skip or packet.pts < self._frames]
+        if self._skip:  # Encoders end with packets of padding alone, which the source lacks.
+            return [packet for packet in packets if packet.duration and packet.pts < self._frames]
+        return packets
 
     def _encode(self, block: np.ndarray) -> list[av.Packet]:
         encoding = self._encoding

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 from unhiss.errors import InputError
@@ -59,6 +59,8 @@ KINDS = {
     ]
 }
 EXTENSIONS = {f".{end}": kind for kind in KINDS.values() for end in kind.extensions.split()}
+# These containers have a second extension, which promises that there is no picture.
+EXTENSIONS |= {end: replace(EXTENSIONS[end], video=False) for end in (".mka", ".weba", ".wma")}
 _MAGIC = [kind for kind in KINDS.values() if kind.magic]
 HEAD = 800  # bytes, enough for every pattern
 
