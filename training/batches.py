@@ -33,6 +33,7 @@ class Batch(NamedTuple):
     log_snr: Tensor  # ln γ, by the tracked noise PSD
     speech: Tensor  # (scenes, samples), aligned with the frames' overlap-add
     noise_log_ratio: Tensor  # the true noise power over the tracked, in pairs of frames and bins
+    is_clean: Tensor  # (scenes, 1)
     forget: Tensor  # per row: whether the network starts afresh
 
 
@@ -54,7 +55,7 @@ def front_end(power: Any, framing: Framing) -> list[Any]:
 
 
 def chunks(scene: Scene, framing: Framing) -> Iterator[tuple[Any, ...]]:
-    """The first five fields of a `Batch`, for one scene."""
+    """The fields of a `Batch` but the last, for one scene."""
     spectrum = spectra(scene.speech + scene.noise, framing)
     power = np.maximum(spectrum.real**2 + spectrum.imag**2, POWER_FLOOR)
     if scene.narrow:
@@ -71,11 +72,12 @@ def chunks(scene: Scene, framing: Framing) -> Iterator[tuple[Any, ...]]:
     ratio = np.log(np.clip(0.25 * (ratio[..., 0::2] + ratio[..., 1::2]), 1e-4, 1e4))
     log_snr = np.log(power / noise_psd)
     speech = np.pad(scene.speech, (framing.hop, 0))
+    is_clean = np.array([[scene.is_clean]])
     for n in range(len(spectrum) // CHUNK_FRAMES):
         frames = slice(n * CHUNK_FRAMES, (n + 1) * CHUNK_FRAMES)
         samples = speech[None, n * CHUNK_SAMPLES : (n + 1) * CHUNK_SAMPLES]
         pairs = ratio[frames.start // 2 : frames.stop // 2]
-        yield spectrum[frames], features[frames], log_snr[frames], samples, pairs
+        yield spectrum[frames], features[frames], log_snr[frames], samples, pairs, is_clean
 
 
 def collate(rows: list[tuple[Any, ...]], forget: Any) -> Batch:

@@ -12,10 +12,12 @@ from training.perceptual import Disturbance, Intelligibility, opinion_score
 from unhiss.framing import Framing
 
 # The opinion score is flat where a scene is hopeless, so some raw disturbance is added to it.
+# It is also flat near the top, so disturbing a clean scene counts again, as harm.
 WEIGHTS = {
     "opinion": -2.0,
     "disturbance": 0.3,
-    "unintelligible": 4.0,
+    "harm": 2.0,
+    "unintelligible": 6.0,
     "error_db": 0.09,
     "spectral": 2.5,
     "noise": 0.06,
@@ -34,11 +36,14 @@ def resynthesise(batch: Batch, log_gain: Tensor, framing: Framing) -> Tensor:
 
 class Loss(nn.Module):
     window: Tensor
+    removal: Tensor  # per bin: how much more removed speech counts than noise left in
 
     def __init__(self) -> None:
         super().__init__()
         self.disturbance, self.intelligibility = Disturbance(), Intelligibility()
         self.register_buffer("window", torch.hann_window(512))
+        # PESQ forgives a dull voice and STOI ends at 4 kHz, so this alone guards the sibilants.
+        self.register_buffer("removal", 1 + 3 * torch.sigmoid((torch.arange(257) - 120) / 12))
 
     def power(self, samples: Tensor) -> Tensor:
         spectrum = torch.fft.rfft(samples.unfold(1, 512, 256) * self.window)
@@ -56,16 +61,17 @@ class Loss(nn.Module):
         disturbance = self.disturbance(clean, test)
         # Not scale-invariant, so that the voice keeps its level. It stops counting near 35 dB.
         error = (output - speech).square().mean(dim=1) + 3e-4 * energy.clamp(min=0.5)
-        # Magnitudes compressed by a square root; removed speech counts double.
+        # Magnitudes compressed by a square root.
         excess = (test + 1e-3).sqrt().sqrt() - (clean + 1e-3).sqrt().sqrt()
+        squared = excess * (excess + self.removal * excess.clamp(max=0))
         correction = estimate.log_correction[0::2, :, :-1:2]
         terms = {
             "opinion": (opinion_score(disturbance) * spoken).mean(),
             "disturbance": (disturbance * spoken).mean(),
+            "harm": (disturbance * spoken * batch.is_clean[:, 0]).mean(),
             "unintelligible": ((1 - self.intelligibility(clean, test)) * spoken).mean(),
             "error_db": 10 * torch.log10(error).mean(),
-            "spectral": 0.5
-            * (excess * (excess + excess.clamp(max=0))).mean((1, 2)).add(1e-3).sqrt().mean(),
+            "spectral": 0.5 * squared.mean((1, 2)).add(1e-3).sqrt().mean(),
             # The mean of four exponential variables has a log that is 0.13 low on average.
             "noise": smooth_l1_loss(correction, batch.noise_log_ratio + 0.13),
         }

@@ -39,9 +39,9 @@ def wind(rng: Generator, size: int) -> Any:
     return lfilter([1], poles, swell(rng, size)).astype(np.float32)
 
 
-def rumble(rng: Generator, size: int) -> Any:
+def rumble(rng: Generator, size: int, lowest_hz: float = 5.0) -> Any:
     """What a microphone with no high-pass picks up from traffic and ventilation."""
-    pole = np.exp(-2 * np.pi * log_uniform(rng, 5, 50) / RATE)
+    pole = np.exp(-2 * np.pi * log_uniform(rng, lowest_hz, 80) / RATE)
     return lfilter([1], np.poly([pole, pole]), hiss(rng, size)).astype(np.float32)
 
 

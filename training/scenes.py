@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 from scipy import fft
+from scipy.signal import butter, sosfiltfilt
 
 from training import noises
 from training.corpus import RATE, Corpus
 from training.noises import log_uniform
 
 _CURVE_HZ = np.geomspace(20, RATE / 2, 12)
+_SUBSONIC = butter(2, 40, fs=RATE, output="sos")
 # Kinds of noise, and how often each is drawn.
 _KINDS = {
     "recorded": 0.5,
@@ -30,6 +32,7 @@ class Scene(NamedTuple):
     speech: Any  # the target. It keeps its room: unhiss removes noise, not reverberation.
     noise: Any
     narrow: bool  # as if sampled at 8 kHz
+    is_clean: bool = False  # whether a listener would find nothing to remove
 
 
 class Composer:
@@ -41,7 +44,9 @@ class Composer:
     def scene(self, rng: Generator, size: int) -> Scene:
         """`size` samples, with the speech near unit level."""
         band, narrow = _channel(rng)
-        speech = self._talker(rng, size, band)
+        draw = rng.random()
+        has_tone = draw > 0.84 or 0.025 < draw < 0.33
+        speech = self._talker(rng, size, band, waits=rng.random() < (0.9 if has_tone else 0.4))
         noise = np.zeros(size, np.float32)
         for layer in range(rng.choice([1, 2, 3], p=[0.4, 0.42, 0.18])):
             level_db = rng.uniform(-18, 0) if layer else 0
@@ -50,24 +55,22 @@ class Composer:
         if rng.random() < 0.06:  # the noise starts or stops
             step = np.arange(size) < rng.integers(size)
             noise *= np.where(step ^ (rng.random() < 0.5), 1, log_uniform(rng, 0.02, 0.5))
-        draw = rng.random()
-        snr_db = rng.uniform(-6, 22) if draw < 0.82 else rng.uniform(22, 32) if draw < 0.88 else 90
+        snr_db = rng.uniform(-6, 22) if draw < 0.76 else rng.uniform(22, 34) if draw < 0.82 else 90
         noise = unit(noise) * 10 ** (-snr_db / 20)
-        if draw < 0.82 and band is None and rng.random() < 0.3:  # most recorded noise lacks rumble
-            noise += unit(noises.rumble(rng, size)) * 10 ** ((rng.uniform(-5, 10) - snr_db) / 20)
-        if draw > 0.93 or 0.025 < draw < 0.3:  # a good room's own tone, which is to be left alone
-            curve = _curve(rng, rng.uniform(-7, -1), 4.0, log_uniform(rng, 20, 150))
-            tone = _shape(noises.hiss(rng, size), size, curve, band, None)
-            speech += unit(tone) * 10 ** (-rng.uniform(33, 50) / 20)
+        if draw < 0.83 and _passes_rumble(band) and rng.random() < 0.35:  # recorded noise lacks it
+            noise += unit(noises.rumble(rng, size)) * 10 ** (rng.uniform(-19, 5) / 20)
+        if has_tone:
+            tone, subsonic = _room_tone(rng, size, band)
+            speech, noise = speech + tone, noise + subsonic
         if draw < 0.025:
             speech *= 0
-        return Scene(*_distort(rng, speech, noise), narrow)
+        return Scene(*_distort(rng, speech, noise), narrow, is_clean=draw > 0.83)
 
-    def _talker(self, rng: Generator, size: int, band: Any) -> Any:
+    def _talker(self, rng: Generator, size: int, band: Any, waits: bool) -> Any:
         speed = rng.uniform(0.86, 1.16) if rng.random() < 0.7 else 1.0
         length = fft.next_fast_len(int(size * speed), real=True)
         dry = np.zeros(length, np.float32)
-        start = int(rng.uniform(0, 0.8) * RATE) if rng.random() < 0.6 else 0
+        start = int(rng.uniform(0.1, 1.0) * RATE) if waits else 0
         while start < length - RATE // 4:
             clip = self._speech.clip(rng, length - start)
             fade = np.linspace(0, 1, min(160, len(clip)), dtype=np.float32)
@@ -78,6 +81,8 @@ class Composer:
         if rng.random() < 0.7:  # no real recording has digital silence between its words
             dry += noises.hiss(rng, length) * log_uniform(rng, 3e-4, 4e-3)
         curve = _curve(rng, rng.uniform(-2, 2), 3.0, hinge_hz=300)
+        if rng.random() < 0.3:  # a close microphone has stronger sibilants than most corpora
+            curve[-2:] += rng.uniform(0, 12) * np.array([0.6, 1])
         curve[:2] -= 30  # under 35 Hz a corpus holds only its own rumble and DC offset
         room = self._room(rng, rng.uniform(0, 18)) if rng.random() < 0.2 else None
         return unit(_shape(dry, size, curve, band, room))
@@ -128,6 +133,17 @@ def fill(corpus: Corpus, rng: Generator, size: int) -> Any:
     return np.concatenate(pieces)
 
 
+def _room_tone(rng: Generator, size: int, band: Any) -> tuple[Any, Any]:
+    """A good recording's faint background, to be left alone, and its part under 40 Hz, to go."""
+    curve = _curve(rng, rng.uniform(-7, -1), 4.0, log_uniform(rng, 20, 150))
+    tone = unit(_shape(noises.hiss(rng, size), size, curve, band, None))
+    tone *= 10 ** (-rng.uniform(35, 55) / 20)
+    if _passes_rumble(band) and rng.random() < 0.85:  # hardly audible, though far stronger
+        tone += unit(noises.rumble(rng, size, 15)) * 10 ** (-rng.uniform(20, 32) / 20)
+    subsonic = sosfiltfilt(_SUBSONIC, tone).astype(np.float32)
+    return tone - subsonic, subsonic
+
+
 def _curve(rng: Generator, tilt: float, ripple_db: float, hinge_hz: float) -> Any:
     """An equaliser in dB at `_CURVE_HZ`: `tilt` dB an octave above the hinge, and random bumps."""
     octaves = np.log2(np.maximum(_CURVE_HZ, hinge_hz) / 1000)
@@ -146,6 +162,10 @@ def _channel(rng: Generator) -> tuple[Any, bool]:
         else rng.uniform(5000, 7600)
     )
     return (low, high), bool(draw < 0.86)
+
+
+def _passes_rumble(band: Any) -> bool:
+    return band is None or bool(band[0] < 20)
 
 
 def _shape(sound: Any, size: int, curve_db: Any, band: Any, room: Any) -> Any:

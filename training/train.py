@@ -46,7 +46,7 @@ class Trainer:
     def __init__(self, plain_mask: bool, device: str) -> None:
         self.device = device
         self.network = Network().to(device)
-        self.average: Any = AveragedModel(self.network, multi_avg_fn=get_ema_multi_avg_fn(0.99))
+        self.average: Any = AveragedModel(self.network, multi_avg_fn=get_ema_multi_avg_fn(0.997))
         self.estimator = Estimator(FRAMINGS[0].frequencies, plain_mask).to(device)
         self.loss = Loss().to(device)
         self.optimiser = Soap(self.network.parameters(), lr=0.0, decay=0.02)
