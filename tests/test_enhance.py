@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import butter, lfilter
 from scipy.signal import butter, resample_poly, sosfilt
 
 import unhiss
@@ -15,17 +16,20 @@ every_preset = pytest.mark.parametrize("preset", ["learned", "classic", "paper"]
 
 @every_preset
 @pytest.mark.parametrize("rate", [8000, 16000, 44100, 192000])
-def test_noise_goes_and_speech_stays(preset, rate, request):
-    if (preset, rate) == ("learned", 16000):
-        request.applymarker(
-            pytest.mark.xfail(reason="it dulls sibilants in hiss: see the model card")
-        )
+def test_noise_goes_and_speech_stays(preset, rate):
     speech = enhance(noisy_speech(rate), rate, preset="paper")
     speech = np.r_[np.zeros(rate), speech]
     noise = white(len(speech) / rate + 1, rate, level=speech.std() / 3)[: len(speech)]
     output = enhance(speech + noise, rate, preset=preset)
     assert level_db(output[rate // 2 : rate]) < level_db(noise) - 10
     assert level_db(output - speech) < level_db(noise) - 4
+
+
+def test_loud_rumble_is_not_taken_for_a_quiet_room():
+    speech = np.r_[np.zeros(8000), enhance(noisy_speech(), 16000, preset="paper")]
+    rumble = lfilter(*butter(2, 30, fs=16000), white(len(speech) / 16000 + 1)[: len(speech)])
+    rumble *= speech.std() / rumble.std()
+    assert level_db(enhance(speech + rumble, 16000) - speech) < level_db(rumble) - 12
 
 
 @pytest.mark.parametrize("dtype", [np.int16, np.int32, np.float32, np.float64])

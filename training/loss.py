@@ -16,7 +16,7 @@ from unhiss.framing import Framing
 WEIGHTS = {
     "opinion": -2.0,
     "disturbance": 0.3,
-    "harm": 2.0,
+    "harm": 4.0,
     "unintelligible": 6.0,
     "error_db": 0.09,
     "spectral": 2.5,

@@ -14,7 +14,7 @@ from training.corpus import RATE, Corpus
 from training.noises import log_uniform
 
 _CURVE_HZ = np.geomspace(20, RATE / 2, 12)
-_SUBSONIC = butter(2, 40, fs=RATE, output="sos")
+_SUBSONIC = butter(2, 30, fs=RATE, output="sos")
 # Kinds of noise, and how often each is drawn.
 _KINDS = {
     "recorded": 0.5,
@@ -45,7 +45,7 @@ class Composer:
         """`size` samples, with the speech near unit level."""
         band, narrow = _channel(rng)
         draw = rng.random()
-        has_tone = draw > 0.84 or 0.025 < draw < 0.33
+        has_tone = draw > 0.82 or 0.025 < draw < 0.33
         speech = self._talker(rng, size, band, waits=rng.random() < (0.9 if has_tone else 0.4))
         noise = np.zeros(size, np.float32)
         for layer in range(rng.choice([1, 2, 3], p=[0.4, 0.42, 0.18])):
@@ -55,16 +55,18 @@ class Composer:
         if rng.random() < 0.06:  # the noise starts or stops
             step = np.arange(size) < rng.integers(size)
             noise *= np.where(step ^ (rng.random() < 0.5), 1, log_uniform(rng, 0.02, 0.5))
-        snr_db = rng.uniform(-6, 22) if draw < 0.76 else rng.uniform(22, 34) if draw < 0.82 else 90
+        snr_db = rng.uniform(-6, 22) if draw < 0.74 else rng.uniform(22, 34) if draw < 0.8 else 90
         noise = unit(noise) * 10 ** (-snr_db / 20)
-        if draw < 0.83 and _passes_rumble(band) and rng.random() < 0.35:  # recorded noise lacks it
-            noise += unit(noises.rumble(rng, size)) * 10 ** (rng.uniform(-19, 5) / 20)
+        if draw < 0.81 and _passes_rumble(band) and rng.random() < 0.35:  # recorded noise lacks it
+            noise += unit(noises.rumble(rng, size)) * 10 ** (rng.uniform(-15, 5) / 20)
         if has_tone:
-            tone, subsonic = _room_tone(rng, size, band)
+            # Any noise can be faint, so that its kind does not tell whether a recording is clean.
+            floor = self._sound(rng, size, band) if rng.random() < 0.5 else _air(rng, size, band)
+            tone, subsonic = _room_tone(rng, floor, band)
             speech, noise = speech + tone, noise + subsonic
         if draw < 0.025:
             speech *= 0
-        return Scene(*_distort(rng, speech, noise), narrow, is_clean=draw > 0.83)
+        return Scene(*_distort(rng, speech, noise), narrow, is_clean=draw > 0.81)
 
     def _talker(self, rng: Generator, size: int, band: Any, waits: bool) -> Any:
         speed = rng.uniform(0.86, 1.16) if rng.random() < 0.7 else 1.0
@@ -133,13 +135,16 @@ def fill(corpus: Corpus, rng: Generator, size: int) -> Any:
     return np.concatenate(pieces)
 
 
-def _room_tone(rng: Generator, size: int, band: Any) -> tuple[Any, Any]:
-    """A good recording's faint background, to be left alone, and its part under 40 Hz, to go."""
+def _air(rng: Generator, size: int, band: Any) -> Any:
     curve = _curve(rng, rng.uniform(-7, -1), 4.0, log_uniform(rng, 20, 150))
-    tone = unit(_shape(noises.hiss(rng, size), size, curve, band, None))
-    tone *= 10 ** (-rng.uniform(35, 55) / 20)
+    return _shape(noises.hiss(rng, size), size, curve, band, None)
+
+
+def _room_tone(rng: Generator, floor: Any, band: Any) -> tuple[Any, Any]:
+    """A good recording's faint background, to be left alone, and its part under 30 Hz, to go."""
+    tone = unit(floor) * 10 ** (-rng.uniform(38, 55) / 20)
     if _passes_rumble(band) and rng.random() < 0.85:  # hardly audible, though far stronger
-        tone += unit(noises.rumble(rng, size, 15)) * 10 ** (-rng.uniform(20, 32) / 20)
+        tone += unit(noises.rumble(rng, len(tone), 15)) * 10 ** (-rng.uniform(17, 30) / 20)
     subsonic = sosfiltfilt(_SUBSONIC, tone).astype(np.float32)
     return tone - subsonic, subsonic
 

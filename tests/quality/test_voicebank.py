@@ -38,16 +38,10 @@ def test_a_delay_of_8_ms_costs_little():
     assert scores(preset="learned", delay_ms=8)[0] >= scores(preset="learned")[0] - 0.15
 
 
-@pytest.mark.parametrize(
-    "folder",
-    [
-        "sentences",
-        pytest.param("voicebank/clean", marks=pytest.mark.xfail(reason="4.20: see the model card")),
-    ],
-)
+@pytest.mark.parametrize("folder", ["sentences", "voicebank/clean"])
 def test_clean_speech_is_left_alone(folder):
     paths = sorted((FOLDER.parent / folder).glob("*.flac"))
-    pairs = [(soundfile.read(path)[0], None, 16000) for path in paths[:: len(paths) // 32]]
+    pairs = [(soundfile.read(path)[0], None, 16000) for path in paths[::4]]
     pesq, level_change_db = harm.on_clean_speech(pairs, "learned")
     assert abs(level_change_db) <= 0.5
     assert pesq >= 4.4
