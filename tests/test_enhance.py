@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 import soundfile
-from scipy.signal import butter, lfilter
-from scipy.signal import butter, resample_poly, sosfilt
+from scipy.signal import butter, lfilter, resample_poly, sosfilt
 
 import unhiss
 from tests.signals import level_db, noisy_speech, white
