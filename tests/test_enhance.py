@@ -121,7 +121,7 @@ def test_a_sibilant_above_8_khz_stays(preset):
     burst = sosfilt(
         butter(4, [4500, 14000], "bandpass", fs=48000, output="sos"), white(0.15, 48000, 0.1, 1)
     )
-    audio = resample_poly(enhance(noisy_speech(), 16000), 3, 1)[:96000] + hiss
+    audio = resample_poly(enhance(noisy_speech(), 16000, preset="classic"), 3, 1)[:96000] + hiss
     audio[60000:67200] += burst * np.hanning(7200) * audio.std() / burst.std()
     high = butter(8, 9000, "highpass", fs=48000, output="sos")
     before, after = sosfilt(high, [audio, enhance(audio, 48000, preset=preset)])
