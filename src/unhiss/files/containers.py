@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -48,6 +49,14 @@ def open_container(path: str, kind: Kind | None) -> Iterator[InputContainer]:
         raise (InputError if named_like_audio(path) else NotAudioError)(reason) from error
     with container:
         yield container
+
+
+def marked_padding(packet: av.Packet) -> tuple[int, int]:
+    """How many frames a player should drop from each end of `packet`."""
+    if not packet.has_sidedata("skip_samples"):
+        return 0, 0
+    start, end = struct.unpack_from("<II", packet.get_sidedata("skip_samples"))
+    return start, end
 
 
 def packets_of(container: InputContainer, streams: Sequence[Stream]) -> Iterator[av.Packet]:

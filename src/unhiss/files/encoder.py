@@ -11,6 +11,7 @@ import numpy as np
 from av.container import OutputContainer
 from av.packet import PacketSideData, packet_sidedata_type_from_literal
 
+from unhiss.files.containers import marked_padding
 from unhiss.files.encoding import Encoding
 from unhiss.files.pcm import to_integer
 from unhiss.files.recording import Track
@@ -62,11 +63,10 @@ class FFmpegEncoder:
         for packet in packets:
             packet.stream = self.stream
             # FFmpeg 9 spreads the delay over packets, and its MP3 muxer then states only the first.
-            if packet.has_sidedata("skip_samples"):
-                start, end = struct.unpack_from("<II", packet.get_sidedata("skip_samples"))
+            start, end = marked_padding(packet)
+            if start:
                 is_first = packet.pts == -self._encoding.delay
-                if start:
-                    mark_padding(packet, self._encoding.delay if is_first else 0, end)
+                mark_padding(packet, self._encoding.delay if is_first else 0, end)
         if self._skip:  # Encoders end with packets of padding alone, which the source lacks.
             return [packet for packet in packets if packet.duration and packet.pts < self._frames]
         return packets

@@ -11,7 +11,7 @@ import av
 import numpy as np
 
 from unhiss.errors import InputError
-from unhiss.files.containers import open_container, packets_of
+from unhiss.files.containers import marked_padding, open_container, packets_of
 from unhiss.files.decode import surround_at_back
 from unhiss.files.kinds import Kind
 from unhiss.files.recording import Recording, Track
@@ -139,11 +139,9 @@ def _imitate(encoding: Encoding, container: Any, stream: Any, notes: list[str]) 
     times: list[int] = []
     with suppress(InputError):  # Decoding will report it.
         for packet in islice(packets_of(container, [stream]), _SURVEYED):
-            if not sizes and packet.has_sidedata("skip_samples"):
-                mark = bytes(packet.get_sidedata("skip_samples"))
-                encoding.source_delay = int.from_bytes(mark[:4], "little")
-            elif not sizes:
-                encoding.has_unmarked_delay = True
+            if not sizes:
+                encoding.has_unmarked_delay = not packet.has_sidedata("skip_samples")
+                encoding.source_delay = marked_padding(packet)[0]
             sizes.append(packet.size)
             times.append(packet.pts or 0)
     seconds = (times[-1] - times[0]) * stream.time_base if times else 0

@@ -26,11 +26,8 @@ _LONGEST_FRAME = 8 * 33 * _BLOCK  # in bits: eight channels stored verbatim, and
 def write_flac(path: str, track: Track) -> Iterator[Write]:
     """Write the track at its own depth, with no metadata but STREAMINFO."""
     bits = track.bits or 16
-    checksum, held, total = (
-        hashlib.md5(usedforsecurity=False),
-        np.empty((0, track.channels), "i4"),
-        0,
-    )
+    checksum = hashlib.md5(usedforsecurity=False)
+    held, total = np.empty((0, track.channels), np.int32), 0
 
     def drain(least: int) -> None:
         nonlocal held, total
