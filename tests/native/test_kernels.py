@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -31,13 +33,13 @@ def functions(job: Job) -> int:
     return 0
 
 
-def run(function, signal, size=256):
+@cache
+def compiled(function):
     """Compiled outside the cache, whose key covers the package's source alone."""
-    machine, engine = loader._linker()
-    if not engine.get_function_address(function.__name__):
-        code = compile_kernel(function, function.__name__, machine)
-        engine.add_object_file(loader.llvm.ObjectFileRef.from_data(code))
-        engine.finalize_object()
+    return loader.ENTRY(loader.link(function, compile_kernel(function)))
+
+
+def run(function, signal, size=256):
     count = len(signal)
     job = Job(
         fft=fourier.plan(size),
@@ -46,7 +48,7 @@ def run(function, signal, size=256):
         imaginary=floats(count),
         size=count,
     )
-    loader.ENTRY(engine.get_function_address(function.__name__))(job.address)
+    compiled(function)(job.address)
     return job
 
 

@@ -26,6 +26,7 @@ class Stage(NamedTuple):
 
 def link(stages: Sequence[Any]) -> Addresses:
     """The table that `run_stages` walks. The caller keeps `stages` alive."""
+    loader.load(stage.step for stage in stages if isinstance(stage, Stage))
     return np.array([stage.addresses for stage in stages], np.int64).reshape(-1, 2)
 
 

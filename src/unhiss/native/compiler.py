@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from types import FunctionType
 from typing import Any, get_type_hints
 
@@ -11,15 +10,16 @@ import numba
 import numpy as np
 from numba.extending import overload
 
+from unhiss.native import target
 from unhiss.native.intrinsics import numba_type
-from unhiss.native.kernel import pending
+from unhiss.native.kernel import Kernel, pending, symbol
 
 # Sums may be reordered so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
 
 
-def compile_kernel(function: Callable[..., Any], symbol: str, machine: Any) -> bytes:
-    """Object code that exports `function` as the C function `symbol` and needs no numba."""
+def compile_kernel(function: Kernel) -> bytes:
+    """Object code that exports `function` as a C function and needs no numba."""
     while pending:
         _announce(*pending.pop())
     hints = get_type_hints(function)
@@ -30,11 +30,11 @@ def compile_kernel(function: Callable[..., Any], symbol: str, machine: Any) -> b
     module = llvm.parse_assembly(compiled.inspect_llvm())
     for value in (*module.functions, *module.global_variables):
         if value.name == compiled.native_name:
-            value.name = symbol
+            value.name = symbol(function)
         elif not value.is_declaration:
             value.linkage = "internal"
     # With nothing else exported, LLVM proves that no kernel raises, and drops numba's handlers.
-    passes = llvm.create_new_module_pass_manager()
+    machine, passes = target.machine(), llvm.create_new_module_pass_manager()
     passes.add_ipsccp_pass()
     passes.add_simplify_cfg_pass()
     passes.add_global_dead_code_eliminate_pass()
@@ -45,13 +45,13 @@ def compile_kernel(function: Callable[..., Any], symbol: str, machine: Any) -> b
     return bytes(machine.emit_object(module))
 
 
-def _announce(function: Callable[..., Any], always_inline: bool) -> None:
+def _announce(function: Kernel, always_inline: bool) -> None:
     body = _with_float32_literals(function)
     options: Any = {**_OPTIONS, "forceinline": always_inline, "no_cfunc_wrapper": True}
     overload(function, jit_options=options, strict=False)(lambda *arguments: body)
 
 
-def _with_float32_literals(function: Callable[..., Any]) -> Callable[..., Any]:
+def _with_float32_literals(function: Kernel) -> Kernel:
     """numba reads `0.5` as float64, which would halve the width of every loop that used it."""
     code = function.__code__
     constants = tuple(np.float32(c) if type(c) is float else c for c in code.co_consts)

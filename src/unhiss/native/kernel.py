@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-F = TypeVar("F", bound=Callable[..., Any])
+Kernel = Callable[..., Any]
+F = TypeVar("F", bound=Kernel)
 
 # Functions that the compiler has yet to announce to numba, and whether to always inline each.
-pending: list[tuple[Callable[..., Any], bool]] = []
+pending: list[tuple[Kernel, bool]] = []
 
 
 def kernel(function: F) -> F:
@@ -25,3 +26,8 @@ def inline(function: F) -> F:
     """Mark `function` as a kernel that merges into its caller, so that the loop vectorises."""
     pending.append((function, True))
     return function
+
+
+def symbol(function: Kernel) -> str:
+    """A kernel's name in object code and in the cache."""
+    return f"{function.__module__}.{function.__name__}".replace(".", "_")
