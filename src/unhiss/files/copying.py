@@ -9,11 +9,12 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import av
-from av.container import InputContainer, OutputContainer
+from av.container import OutputContainer
 from av.stream import Disposition
 
 from unhiss.errors import InputError
-from unhiss.files.containers import ANY_TEXT, packets_of
+from unhiss.files.containers import ANY_TEXT
+from unhiss.files.demuxer import Pass
 from unhiss.files.kinds import Kind
 from unhiss.files.tags.common import is_chapter_list, lasting
 
@@ -43,9 +44,9 @@ def open_muxer(target: Any, kind: Kind) -> Iterator[OutputContainer]:
 class Copier:
     """Carries the streams that are not audio from `source`, if there is one, to `output`."""
 
-    def __init__(self, source: InputContainer | None, output: OutputContainer, kind: Kind) -> None:
+    def __init__(self, source: Pass | None, output: OutputContainer, kind: Kind) -> None:
         self._source, self._output, self._kind = source, output, kind
-        self._waiting = [each for each in source.streams if self._wants(each)] if source else []
+        self._waiting = list(filter(self._wants, source.container.streams)) if source else []
         self._copies: dict[int, Any] = {}
         self._packets: Iterator[av.Packet] | None = None
         self._time = -math.inf
@@ -68,12 +69,10 @@ class Copier:
 
     def copy(self, until: float = math.inf) -> None:
         """Copy packets until one is at `until` seconds or later."""
-        if self._source is None or self._time >= until:
+        if not (self._source and self._copies) or self._time >= until:
             return
         if self._packets is None:
-            self._packets = packets_of(
-                self._source, [self._source.streams[i] for i in self._copies]
-            )
+            self._packets = self._source.packets(self._copies.keys())
         for packet in self._packets:
             stamp = packet.dts if packet.dts is not None else packet.pts
             if stamp is not None:
@@ -88,7 +87,7 @@ class Copier:
         return not (
             stream.type == "audio"
             or Disposition.attached_pic in stream.disposition
-            or is_chapter_list(stream, self._source)
+            or is_chapter_list(stream, self._source.container)
             # Of MP4's data tracks, the muxer can describe only GoPro's.
             or (stream.type == "data" and self._kind.demuxer == "mov" and stream.name != "bin_data")
             or (stream.type == "video" and not self._kind.video)

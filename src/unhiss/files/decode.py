@@ -15,6 +15,7 @@ from av.container import InputContainer
 from unhiss.errors import InputError
 from unhiss.files import integrity
 from unhiss.files.containers import open_container, packets_of
+from unhiss.files.demuxer import Demuxer
 from unhiss.files.kinds import KINDS, Kind
 from unhiss.files.pcm import to_float
 from unhiss.files.recording import CUT_OFF, NotAudioError, Recording, Track, block_frames, damaged
@@ -30,7 +31,7 @@ _LARGEST_FRAME = 8192
 
 
 def read_media(path: str, kind: Kind | None, notes: list[str]) -> Recording:
-    """Describe the audio tracks of `path`. Each opens the file anew when it is read."""
+    """Describe the audio tracks of `path`. The file is opened anew when they are read."""
     is_cut = bool(kind and integrity.is_cut_off(path, kind))
     if is_cut:
         notes.append(CUT_OFF)
@@ -42,7 +43,7 @@ def read_media(path: str, kind: Kind | None, notes: list[str]) -> Recording:
             raise NotAudioError("the file has no audio track")
         if kind is None or not kind.demuxer:
             kind = _kind_of(container)
-        recording = Recording(path, kind, [], notes)
+        recording = Recording(path, kind, [], notes, demuxer=Demuxer(path, kind))
         recording.tracks += [_track(recording, container, stream) for stream in streams]
     return recording
 
@@ -114,8 +115,9 @@ def _codec_and_depth(recording: Recording, stream: AudioStream) -> tuple[str, in
 
 def _blocks(recording: Recording, track: Track) -> Iterator[np.ndarray]:
     """Decoded frames, gathered into blocks."""
-    assert recording.path and track.stream is not None
-    with open_container(recording.path, recording.kind) as container:
+    assert recording.demuxer and track.stream is not None
+    with recording.demuxer.join(track.stream) as joined:
+        container, packets = joined.container, joined.packets([track.stream])
         stream = container.streams[track.stream]
         assert isinstance(stream, AudioStream)
         end = _stated_end(container, stream, track) if recording.kind.demuxer == "mov" else None
@@ -123,7 +125,7 @@ def _blocks(recording: Recording, track: Track) -> Iterator[np.ndarray]:
         done = count = 0
         track.starts.clear()
         track.shifts.clear()
-        for frame in _frames(container, stream, recording.notes):
+        for frame in _frames(container, stream, packets, recording.notes):
             if (frame.sample_rate, frame.layout.nb_channels) != (track.rate, track.channels):
                 raise InputError(
                     f"the audio changes from {track.rate} Hz and {track.channels} channels to "
@@ -151,7 +153,7 @@ def _blocks(recording: Recording, track: Track) -> Iterator[np.ndarray]:
 
 
 def _frames(
-    container: InputContainer, stream: AudioStream, notes: list[str]
+    container: InputContainer, stream: AudioStream, packets: Iterator[av.Packet], notes: list[str]
 ) -> Iterator[av.AudioFrame]:
     """A bad packet is damage, except where a bare stream of frames starts late or is cut off."""
     context = stream.codec_context
@@ -160,7 +162,6 @@ def _frames(
         context.options = {"err_detect": "crccheck+explode"}
     seconds, failure = 0.0, None
     is_framed = container.format.name.startswith(_FRAMED)
-    packets = packets_of(container, [stream])
     if container.format.name == "mp3":
         packets = _without_tags(packets)
     while True:

@@ -14,7 +14,7 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Stream
 
 from unhiss.errors import InputError
-from unhiss.files.containers import open_container, url
+from unhiss.files.containers import url
 from unhiss.files.copying import Copier, open_muxer
 from unhiss.files.encoder import FFmpegEncoder
 from unhiss.files.encoding import Encoding, choose
@@ -58,11 +58,10 @@ class _Muxer:
     ) -> None:
         self._output = output = stack.enter_context(open_muxer(url(path), kind))
         self._tracks = source.tracks[: len(encodings)]
-        original = None
-        if source.path and source.tracks[0].stream is not None:
-            original = stack.enter_context(open_container(source.path, source.kind))
+        joined = stack.enter_context(source.demuxer.join(None)) if source.demuxer else None
+        original = joined.container if joined else None
         self._is_timed = kind.tracks and source.kind.tracks
-        self._copier = Copier(original if self._is_timed else None, output, kind)
+        self._copier = Copier(joined if self._is_timed else None, output, kind)
         self._encoders: list[FFmpegEncoder | VorbisEncoder] = []
         for track, encoding in zip(self._tracks, encodings, strict=True):
             self._copier.add_streams(before=track.stream or 0)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from unhiss.files.chunks import Chunks
+    from unhiss.files.demuxer import Demuxer
     from unhiss.files.tags.common import Description
 
 CUT_OFF = "the recording is cut off; all that it holds was read"
@@ -59,6 +60,7 @@ class Recording:
     tracks: list[Track]
     notes: list[str]  # warnings, which reading may add to
     chunks: Chunks | None = None  # of a WAV, AIFF or raw source
+    demuxer: Demuxer | None = None  # if FFmpeg decodes the tracks
 
     @property
     def rate(self) -> int:

@@ -1,0 +1,115 @@
+"""One pass through a file that serves each audio track's decoder, and the copier of the rest.
+
+An open MP4 holds the index of all its tracks, so opening it for each would take memory by the
+square of their number. Packets wait here for their reader. A reader that falls far behind the
+others, or meets damage, goes on alone in a container of its own.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+
+import av
+from av.stream import Discard, Stream
+
+from unhiss.errors import InputError
+from unhiss.files.containers import open_container, packets_of
+from unhiss.files.kinds import Kind
+
+_WAITING_BYTES = 16 << 20  # a few seconds of all but the densest video
+_PACKET_BYTES = 512  # what a packet takes besides its data
+
+
+class Demuxer:
+    """Hands out passes through the file at `path`."""
+
+    def __init__(self, path: str, kind: Kind) -> None:
+        self._path, self._kind = path, kind
+        self._latest: Pass | None = None
+
+    @contextmanager
+    def join(self, track: int | None) -> Iterator[Pass]:
+        """A pass for the audio stream with the index `track` or, given None, for all the rest."""
+        if not (self._latest and self._latest.readers and track in self._latest.vacant):
+            self._latest = Pass(self._path, self._kind)
+        joined = self._latest
+        joined.vacant.remove(track)
+        joined.readers += 1
+        try:
+            yield joined
+        finally:
+            joined.readers -= 1
+            if not joined.readers:
+                joined.close()
+
+
+@dataclass
+class _Queue:
+    packets: deque[av.Packet] = field(default_factory=deque)
+    size: int = 0
+
+
+class Pass:
+    """An open container, and the packets that it has read ahead of each reader."""
+
+    def __init__(self, path: str, kind: Kind) -> None:
+        self._path, self._kind, self._stack = path, kind, ExitStack()
+        self.container = self._stack.enter_context(open_container(path, kind))
+        self.vacant = {None, *map(_reader_of, self.container.streams)}
+        self.readers = 0
+        self._queues = {reader: _Queue() for reader in self.vacant}
+        self._ahead = packets_of(self.container, list(self.container.streams))
+
+    def packets(self, indexes: Collection[int]) -> Iterator[av.Packet]:
+        """The packets of some of one reader's streams."""
+        streams = [self.container.streams[index] for index in indexes]
+        reader, given = _reader_of(streams[0]), Counter[int]()
+        while queue := self._queues.get(reader):
+            if queue.packets:
+                packet = queue.packets.popleft()
+                queue.size -= packet.size + _PACKET_BYTES
+                if packet.stream_index in indexes:
+                    given[packet.stream_index] += 1
+                    yield packet
+            elif not self._read():
+                # Another stream's packet that lies past the end of the file ends a pass early.
+                if all(given[each.index] >= len(each.index_entries) for each in streams):
+                    return
+                self._drop(reader)
+        with open_container(self._path, self._kind) as own:
+            for packet in packets_of(own, [own.streams[index] for index in indexes]):
+                given[packet.stream_index] -= 1
+                if given[packet.stream_index] < 0:
+                    yield packet
+
+    def close(self) -> None:
+        """Free the container and the packets that no reader took."""
+        self._queues.clear()
+        self._stack.close()
+
+    def _read(self) -> bool:
+        """Queue one more packet. False at the end of the file."""
+        try:
+            packet = next(self._ahead, None)
+        except InputError:  # Alone, each reader finds out whether the damage is in its streams.
+            self._queues.clear()
+            return True
+        if packet is not None and (queue := self._queues.get(_reader_of(packet.stream))):
+            queue.packets.append(packet)
+            queue.size += packet.size + _PACKET_BYTES
+            if sum(each.size for each in self._queues.values()) > _WAITING_BYTES:
+                self._drop(max(self._queues, key=lambda reader: self._queues[reader].size))
+        return packet is not None
+
+    def _drop(self, reader: int | None) -> None:
+        del self._queues[reader]
+        for stream in self.container.streams:
+            if _reader_of(stream) == reader:
+                stream.discard = Discard.all
+
+
+def _reader_of(stream: Stream) -> int | None:
+    return stream.index if stream.type == "audio" else None
