@@ -49,8 +49,10 @@ def command(
       unhiss enhance corpus/ -o cleaned/
       ffmpeg -i talk.mp4 -f wav - | unhiss enhance - -o - | ffplay -
     """
+    from unhiss.cli._allocator import return_large_blocks
     from unhiss.files.recording import RawFormat
 
+    return_large_blocks()
     given = {name: options.pop(name) for name in RawFormat._fields}
     raw = {name: value for name, value in given.items() if value is not None}
     if raw and "rate" not in raw:
