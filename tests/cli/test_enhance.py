@@ -121,12 +121,7 @@ def wait_until(condition):
     ],
 )
 def test_a_signal_leaves_no_file_and_no_worker(endless, arguments, name):
-    process = subprocess.Popen(
-        [*ENHANCE, *arguments.split()],
-        cwd=endless,
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
+    process = subprocess.Popen([*ENHANCE, *arguments.split()], cwd=endless, stderr=subprocess.PIPE)
     wait_until(lambda: any(path.stat().st_size for path in endless.glob("out/.a*")))
     process.send_signal(getattr(signal, name))
     errors = process.communicate()[1]  # It returns when no worker holds the pipe any more.
