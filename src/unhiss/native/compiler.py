@@ -8,7 +8,7 @@ from typing import Any, get_type_hints
 import llvmlite.binding as llvm
 import numba
 import numpy as np
-from numba.extending import overload
+from numba.core.typing.templates import infer_global
 
 from unhiss.native import target
 from unhiss.native.intrinsics import numba_type
@@ -16,6 +16,7 @@ from unhiss.native.kernel import Kernel, pending, symbol
 
 # Sums may be reordered so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
+_announced: list[Any] = []  # numba's own references to these are weak
 
 
 def compile_kernel(function: Kernel) -> bytes:
@@ -46,9 +47,11 @@ def compile_kernel(function: Kernel) -> bytes:
 
 
 def _announce(function: Kernel, always_inline: bool) -> None:
-    body = _with_float32_literals(function)
-    options: Any = {**_OPTIONS, "forceinline": always_inline, "no_cfunc_wrapper": True}
-    overload(function, jit_options=options, strict=False)(lambda *arguments: body)
+    """Unlike numba's `overload`, this compiles a function once however its callers are compiled."""
+    options: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
+    compiled = numba.njit(forceinline=always_inline, **options)(_with_float32_literals(function))
+    infer_global(function, numba.typeof(compiled))
+    _announced.append(compiled)
 
 
 def _with_float32_literals(function: Kernel) -> Kernel:
