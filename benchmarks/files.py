@@ -1,10 +1,12 @@
 """What the command costs on files: memory, time against length, cores, and a huge folder.
 
     python benchmarks/files.py length          # a 30-minute 48 kHz file, and ten times that
+    python benchmarks/files.py first           # a 30-minute file in the run that compiles
     python benchmarks/files.py cores FOLDER    # a corpus on one core and on two
     python benchmarks/files.py start           # a folder of 100,000 files
 
-Each runs `unhiss enhance` as a user would, in a temporary folder. Linux only.
+Each runs `unhiss enhance` as a user would, in a temporary folder. Linux only. Formats other
+than WAV are made with ffmpeg.
 """
 
 from __future__ import annotations
@@ -17,13 +19,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import click
+import psutil
 
 ENHANCE = [sys.executable, "-m", "unhiss", "enhance", "--quiet"]
+FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
+PICTURE = ["-f", "lavfi", "-i", "testsrc=s=640x360:r=30:d=60"]
 # A child's peak memory starts from its parent's, so this process leaves numpy to a helper.
 GENERATE = """
 import sys, numpy as np, soundfile
@@ -44,9 +49,19 @@ class Cost(NamedTuple):
 
 
 def generate(path: Path, seconds: int, rate: int, channels: int = 1) -> Path:
-    """Write a buzz in noise."""
-    numbers = map(str, (seconds, rate, channels))
-    subprocess.run([sys.executable, "-c", GENERATE, path, *numbers], check=True)
+    """Write a buzz in noise. A compressed file repeats one minute, and a video has a picture."""
+    if path.suffix == ".wav":
+        numbers = map(str, (seconds, rate, channels))
+        subprocess.run([sys.executable, "-c", GENERATE, path, *numbers], check=True)
+        return path
+    sound = generate(path.with_name("minute.wav"), 60, rate, channels)
+    minute = sound.with_suffix(path.suffix)
+    picture = PICTURE if path.suffix in (".mp4", ".mov", ".mkv", ".webm") else []
+    subprocess.run([*FFMPEG, *picture, "-i", sound, minute], check=True)
+    # A FLAC frame states its position, so it cannot be repeated as it is.
+    source = [sound] if path.suffix == ".flac" else [minute, "-c", "copy"]
+    repeat = ["-stream_loop", "-1", "-i", *source, "-t", str(seconds)]
+    subprocess.run([*FFMPEG, *repeat, path], check=True)
     return path
 
 
@@ -66,10 +81,11 @@ def measure(*arguments: object, cores: list[int] | None = None) -> Cost:
 
 @contextmanager
 def workspace() -> Iterator[Path]:
-    """A temporary folder with `short.wav`, which has been cleaned once to compile the kernels."""
+    """A temporary folder with `short.wav`, and the kernels for every rate in the cache."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         measure(generate(folder / "short.wav", 1, 16000), "-o", folder / "first.wav")
+        measure(generate(folder / "wide.wav", 1, 48000), "-o", folder / "second.wav")
         yield folder
 
 
@@ -78,10 +94,15 @@ def main() -> None:
     """Measure `unhiss enhance` on files."""
 
 
+def file_options(command):
+    """The options that describe the generated file."""
+    command = click.option("--minutes", default=30, show_default=True)(command)
+    command = click.option("--channels", default=1, show_default=True)(command)
+    return click.option("--format", "end", default="wav", show_default=True)(command)
+
+
 @main.command()
-@click.option("--minutes", default=30, show_default=True)
-@click.option("--channels", default=1, show_default=True)
-@click.option("--format", "end", default="wav", show_default=True)
+@file_options
 def length(minutes: int, channels: int, end: str) -> None:
     """Peak memory and time for one second, for `--minutes`, and for ten times as long."""
     with workspace() as folder:
@@ -94,6 +115,26 @@ def length(minutes: int, channels: int, end: str) -> None:
             costs.append(cost.cpu)
     ratio = (costs[2] - costs[0]) / (costs[1] - costs[0])
     print(f"Start-up aside, ten times the length takes {ratio:.1f} times the CPU time.")
+
+
+@main.command()
+@file_options
+def first(minutes: int, channels: int, end: str) -> None:
+    """Peak memory with an empty cache, of the command and its compiler together."""
+    with tempfile.TemporaryDirectory() as name:
+        source = generate(Path(name, f"in.{end}"), 60 * minutes, 48000, channels)
+        command = [*ENHANCE, source, "-o", source.with_stem("out")]
+        process = psutil.Popen(command, env=os.environ | {"UNHISS_CACHE_DIR": name})
+        together = largest = 0
+        while process.poll() is None:
+            with suppress(psutil.Error):  # A process may end while it is looked at.
+                sizes = [each.memory_full_info() for each in (process, *process.children())]
+                together = max(together, sum(size.pss for size in sizes))
+                largest = max(largest, *(size.rss for size in sizes))
+            time.sleep(0.02)
+    if process.returncode:
+        raise click.ClickException("unhiss failed")
+    print(f"Largest process: {largest / 1e6:.0f} MB. Together (PSS): {together / 1e6:.0f} MB.")
 
 
 @main.command()
