@@ -17,7 +17,7 @@ def compile_kernels(kernels: list[Kernel]) -> list[bytes]:
     """Each kernel's object code: from a child process or, failing that, from this one."""
     # In a frozen or embedding application, `sys.executable` would start that application again.
     if not hasattr(sys, "frozen") and Path(sys.executable or "").name.lower().startswith("python"):
-        with suppress(OSError, subprocess.CalledProcessError, pickle.UnpicklingError):
+        with suppress(OSError, subprocess.CalledProcessError, pickle.UnpicklingError, EOFError):
             return _in_child(kernels)
     return _here(kernels)
 
