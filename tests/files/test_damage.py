@@ -58,6 +58,16 @@ def test_damage_in_the_middle_is_an_error(tmp_path, whole, end):
     refused(tmp_path, f"in.{end}", data[:middle] + junk + data[middle + 2000 :], "damaged: ")
 
 
+@needs_ffmpeg
+@pytest.mark.parametrize("end", ["avi", "flv"])
+def test_a_video_whose_demuxer_would_skip_the_damage(tmp_path, make, end):
+    data = make(f"old.{end}", "-f lavfi -i testsrc=d=1.4 -i stereo.wav").read_bytes()
+    middle, junk = len(data) // 2, np.random.default_rng(0).bytes(9000)
+    refused(tmp_path, f"in.{end}", data[:middle] + junk + data[middle + 9000 :], "breaks off")
+    (tmp_path / "cut").write_bytes(data[:middle])
+    assert "cut off" in unhiss.enhance_file(tmp_path / "cut", tmp_path / "out.wav").notes[0]
+
+
 def test_an_mp4_without_its_index_says_so(tmp_path, whole):
     refused(tmp_path, "in.m4a", whole("m4a")[:9000], "cut off, and has lost the index")
 

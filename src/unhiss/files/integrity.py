@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
+import struct
 from typing import BinaryIO
 
 from unhiss.errors import InputError
@@ -15,6 +16,7 @@ from unhiss.files.recording import damaged
 from unhiss.files.tags import ogg
 
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_FLV_TAGS = (8, 9, 18)  # audio, video and metadata
 _SEGMENT, _CLUSTER = 0x18538067, 0x1F43B675
 # What a Segment or a Cluster can hold, by RFC 9559.
 _ELEMENTS = {
@@ -26,6 +28,7 @@ _ELEMENTS = {
 def is_cut_off(path: str, kind: Kind) -> bool:
     """Whether the file stops before its end. Raises if its structure is broken before that."""
     checks = {"mov": _mp4, "ogg": _ogg, "matroska": _matroska, "mp3": _mp3, "wv": _wavpack}
+    checks |= {"avi": _avi, "flv": _flv}
     check = checks.get(kind.demuxer or kind.name, _stated_size)
     with open(path, "rb") as file:
         return check(file, os.path.getsize(path))
@@ -68,9 +71,7 @@ def _matroska(file: BinaryIO, size: int) -> bool:
             return True
         name = int.from_bytes(head[:name_width])
         if name not in _ELEMENTS or width > name_width + 8:
-            if only_zeros_from(file, position):
-                return True
-            raise damaged(f"its structure breaks off at byte {position}")
+            return _breaks_off(file, position)
         unknown = (1 << 7 * (width - name_width)) - 1
         length = int.from_bytes(head[name_width:width]) & unknown
         position += width
@@ -79,6 +80,42 @@ def _matroska(file: BinaryIO, size: int) -> bool:
         if name not in (_SEGMENT, _CLUSTER):
             position += length
     return max(position, end or 0) > size
+
+
+def _avi(file: BinaryIO, size: int) -> bool:
+    position = end = 0
+    while position + 8 <= size:
+        file.seek(position)
+        name, length = struct.unpack("<4si", file.read(8))
+        if name == b"RIFF":  # A writer that could not go back leaves its length at 0 or -1.
+            end = position + 8 + length if length > 0 else size
+        elif position >= end:
+            break
+        elif length < -1 or not re.fullmatch(rb"[ -~]{4}", name):
+            return _breaks_off(file, position)
+        position += 12 if name in (b"RIFF", b"LIST") else 8 + max(length, 0) + length % 2
+    return max(position - 1, end) > size
+
+
+def _flv(file: BinaryIO, size: int) -> bool:
+    position = 0
+    while position + 11 <= size:
+        file.seek(position)
+        head = file.read(11)
+        if head.startswith(b"FLV"):  # A saved stream may start over.
+            position += int.from_bytes(head[5:9]) + 4
+        elif head[0] & 0x1F in _FLV_TAGS and head[8:] == bytes(3):
+            position += 11 + int.from_bytes(head[1:4]) + 4
+        else:
+            return _breaks_off(file, position)
+    return position != size
+
+
+def _breaks_off(file: BinaryIO, position: int) -> bool:
+    """Zeros up to the end are room that a recorder never filled. Anything else is damage."""
+    if not only_zeros_from(file, position):
+        raise damaged(f"its structure breaks off at byte {position}")
+    return True
 
 
 def _mp3(file: BinaryIO, size: int) -> bool:
@@ -90,11 +127,9 @@ def _mp3(file: BinaryIO, size: int) -> bool:
 
 
 def _stated_size(file: BinaryIO, size: int) -> bool:
-    """AVI, Wave64, AU, CAF, ASF and SPHERE say near their start how long they are."""
+    """Wave64, AU, CAF, ASF and SPHERE say near their start how long they are."""
     head, stated = file.read(1 << 13), 0
-    if head.startswith(b"RIFF"):
-        stated = 8 + int.from_bytes(head[4:8], "little", signed=True)
-    elif head.startswith(b"riff"):
+    if head.startswith(b"riff"):
         stated = int.from_bytes(head[16:24], "little", signed=True) - 8  # It may count padding in.
     elif head.startswith(b".snd"):
         stated = int.from_bytes(head[4:8]) + int.from_bytes(head[8:12], signed=True)
