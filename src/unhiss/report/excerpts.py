@@ -69,10 +69,11 @@ def _mp3(audio: np.ndarray, rate: int) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", format="mp3") as container:
         stream = container.add_stream("mp3", rate if rate in _MP3_RATES else 48000, layout=layout)
-        stream.bit_rate = 96_000 if layout == "mono" and rate <= 24000 else 128_000
-        stream.options = {"compression_level": "7"}  # LAME's quick search for the step sizes
+        codec = stream.codec_context
+        codec.bit_rate = 96_000 if layout == "mono" and rate <= 24000 else 128_000
+        codec.options = {"compression_level": "7"}  # LAME's quick search for the step sizes
         if rate < 16000:
-            stream.bit_rate = 64_000  # the most that MP3 allows there
+            codec.bit_rate = 64_000  # the most that MP3 allows there
         for start in range(0, len(audio), rate):
             second = audio[start : start + rate].reshape(1, -1)
             frame = av.AudioFrame.from_ndarray(second, "flt", layout)
