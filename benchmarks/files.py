@@ -20,6 +20,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ class Cost(NamedTuple):
     wall: float  # seconds
     cpu: float  # seconds, workers included
     memory: float  # MB at the peak, of the largest process
+    together: float  # MB at the peak, of all processes, with shared pages counted once (PSS)
 
 
 def generate(path: Path, seconds: int, rate: int, channels: int = 1) -> Path:
@@ -65,18 +67,25 @@ def generate(path: Path, seconds: int, rate: int, channels: int = 1) -> Path:
     return path
 
 
-def measure(*arguments: object, cores: list[int] | None = None) -> Cost:
-    """Run the command once."""
+def measure(*arguments: object, watch: bool = False, **options: object) -> Cost:
+    """Run the command once. `watch` follows its memory, and `options` are those of `Popen`."""
     began = time.perf_counter()
-    process = subprocess.Popen(
-        [*ENHANCE, *map(str, arguments)],
-        preexec_fn=(lambda: os.sched_setaffinity(0, cores)) if cores else None,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
+    process = psutil.Popen([*ENHANCE, *map(str, arguments)], **options)
+    own = libraries = together = 0
+    while not (ended := os.wait4(process.pid, os.WNOHANG if watch else 0))[0]:
+        with suppress(psutil.Error):  # A process may end while it is looked at.
+            sizes = [each.memory_full_info() for each in (process, *process.children())]
+            own = max(own, sizes[0].rss - sizes[0].shared)
+            libraries = max(libraries, sizes[0].shared)
+            together = max(together, sum(size.pss for size in sizes))
+        time.sleep(0.05)
+    _, status, usage = ended
     if status:
         raise click.ClickException("unhiss failed")
+    # In a long run the system may page out idle library code, which would hide as much growth.
+    memory = max(usage.ru_maxrss * 1024, own + libraries)
     wall = time.perf_counter() - began
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+    return Cost(wall, usage.ru_utime + usage.ru_stime, memory / 1e6, together / 1e6)
 
 
 @contextmanager
@@ -110,7 +119,7 @@ def length(minutes: int, channels: int, end: str) -> None:
         print("| Audio | Peak memory | CPU time | Wall time |\n|---|---|---|---|")
         for seconds in (1, 60 * minutes, 600 * minutes):
             source = generate(folder / f"in.{end}", seconds, 48000, channels)
-            cost = measure(source, "-o", folder / f"out.{end}", "--overwrite")
+            cost = measure(source, "-o", folder / f"out.{end}", "--overwrite", watch=True)
             print(f"| {seconds} s | {cost.memory:.0f} MB | {cost.cpu:.2f} s | {cost.wall:.2f} s |")
             costs.append(cost.cpu)
     ratio = (costs[2] - costs[0]) / (costs[1] - costs[0])
@@ -123,18 +132,9 @@ def first(minutes: int, channels: int, end: str) -> None:
     """Peak memory with an empty cache, of the command and its compiler together."""
     with tempfile.TemporaryDirectory() as name:
         source = generate(Path(name, f"in.{end}"), 60 * minutes, 48000, channels)
-        command = [*ENHANCE, source, "-o", source.with_stem("out")]
-        process = psutil.Popen(command, env=os.environ | {"UNHISS_CACHE_DIR": name})
-        together = largest = 0
-        while process.poll() is None:
-            with suppress(psutil.Error):  # A process may end while it is looked at.
-                sizes = [each.memory_full_info() for each in (process, *process.children())]
-                together = max(together, sum(size.pss for size in sizes))
-                largest = max(largest, *(size.rss for size in sizes))
-            time.sleep(0.02)
-    if process.returncode:
-        raise click.ClickException("unhiss failed")
-    print(f"Largest process: {largest / 1e6:.0f} MB. Together (PSS): {together / 1e6:.0f} MB.")
+        empty = os.environ | {"UNHISS_CACHE_DIR": name}
+        cost = measure(source, "-o", source.with_stem("out"), watch=True, env=empty)
+    print(f"Largest process: {cost.memory:.0f} MB. All together: {cost.together:.0f} MB.")
 
 
 @main.command()
@@ -152,7 +152,8 @@ def cores(corpus: str, repeats: int) -> None:
         for _ in range(repeats):
             for count in (1, 2):
                 for whole, source in [(False, folder / "one"), (True, corpus)]:
-                    cost = measure(source, "-o", folder / "out", cores=available[:count])
+                    pin = partial(os.sched_setaffinity, 0, available[:count])
+                    cost = measure(source, "-o", folder / "out", preexec_fn=pin)
                     runs.setdefault((count, whole), []).append(cost)
                     shutil.rmtree(folder / "out")
     wall = {key: statistics.median(cost.wall for cost in costs) for key, costs in runs.items()}
