@@ -27,9 +27,7 @@ _ELEMENTS = {
 
 def is_cut_off(path: str, kind: Kind) -> bool:
     """Whether the file stops before its end. Raises if its structure is broken before that."""
-    checks = {"mov": _mp4, "ogg": _ogg, "matroska": _matroska, "mp3": _mp3, "wv": _wavpack}
-    checks |= {"avi": _avi, "flv": _flv}
-    check = checks.get(kind.demuxer or kind.name, _stated_size)
+    check = _CHECKS.get(kind.demuxer or kind.name, _stated_size)
     with open(path, "rb") as file:
         return check(file, os.path.getsize(path))
 
@@ -150,3 +148,14 @@ def _wavpack(file: BinaryIO, size: int) -> bool:
     while (head := file.read(8)).startswith(b"wvpk"):
         position = file.seek(position + 8 + int.from_bytes(head[4:], "little"))
     return position > size
+
+
+_CHECKS = {
+    "mov": _mp4,
+    "ogg": _ogg,
+    "matroska": _matroska,
+    "avi": _avi,
+    "flv": _flv,
+    "mp3": _mp3,
+    "wv": _wavpack,
+}
