@@ -14,7 +14,6 @@ from av.packet import PacketSideData, packet_sidedata_type_from_literal
 from unhiss.files.containers import marked_padding
 from unhiss.files.encoding import Encoding
 from unhiss.files.pcm import to_integer
-from unhiss.files.recording import Track
 
 _SIZES = {"u8": 1, "s16": 2, "s32": 4}
 
@@ -30,12 +29,13 @@ def mark_padding(packet: av.Packet, start: int, end: int) -> None:
 class FFmpegEncoder:
     """Any codec but Vorbis.
 
-    `replacing` is a source stream that starts with its encoder's delay and does not say so. The new
-    stream then does the same: this encoder's delay takes the place of as many frames.
+    `rate` is that of the blocks. `replacing` is a source stream that starts with its encoder's
+    delay and does not say so. The new stream then does the same: this encoder's delay takes the
+    place of as many frames.
     """
 
     def __init__(
-        self, output: OutputContainer, encoding: Encoding, track: Track, replacing: Any = None
+        self, output: OutputContainer, encoding: Encoding, rate: int, replacing: Any = None
     ) -> None:
         self._context: Any
         # A copied stream states no delay. It does state a block size, by which AVI would time it.
@@ -52,7 +52,7 @@ class FFmpegEncoder:
             self.stream = output.add_stream_from_template(replacing)
             self.stream.codec_context.extradata = self._context.extradata
             self.stream.codec_context.bit_rate = encoding.bit_rate
-        self._encoding, self._rate, self._frames = encoding, track.rate, 0
+        self._encoding, self._rate, self._frames = encoding, rate, 0
         self._skip = 0 if replacing is None else encoding.delay
         # FFmpeg's WMA encoder and decoder together lose the first frame.
         self._lead = self._context.frame_size if encoding.encoder == "wmav2" else encoding.lead

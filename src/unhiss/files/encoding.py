@@ -186,14 +186,15 @@ def _with_layout(encoding: Encoding, track: Track, codec: str) -> Encoding:
         candidates += [replace(encoding, layout=name) for name in _LAYOUTS[count - 1]]
     for candidate in candidates:
         with suppress(av.FFmpegError, ValueError):
-            candidate.delay = _delay(candidate, count)
+            candidate.delay = measure_delay(candidate, count)
             return candidate
     raise InputError(
         f"{codec} cannot store {count} channels at {track.rate} Hz: write a .wav instead"
     )
 
 
-def _delay(encoding: Encoding, channels: int) -> int:
+def measure_delay(encoding: Encoding, channels: int) -> int:
+    """The frames that the encoder puts before the audio."""
     context: Any = av.CodecContext.create(encoding.encoder, "w")
     encoding.apply(context)
     silence = np.zeros((1, 2048 * channels), np.float32)

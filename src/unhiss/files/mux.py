@@ -70,9 +70,9 @@ class _Muxer:
             if encoding.encoder == "vorbis":
                 encoder = VorbisEncoder(output, encoding, track, stack)
             elif stream and _keeps_delay(kind, encoding, stream):
-                encoder = FFmpegEncoder(output, encoding, track, replacing=stream)
+                encoder = FFmpegEncoder(output, encoding, track.rate, replacing=stream)
             else:
-                encoder = FFmpegEncoder(output, encoding, track)
+                encoder = FFmpegEncoder(output, encoding, track.rate)
                 if kind.name in _NOT_GAPLESS and encoding.delay:
                     late = 1000 * encoding.delay / encoding.rate
                     notes.append(f"not kept: the alignment; the audio starts {late:.0f} ms late")

@@ -65,19 +65,20 @@ def playable(before: Excerpts, after: Excerpts) -> dict[str, bytes]:
 def _mp3(audio: np.ndarray, rate: int) -> bytes:
     import av
 
+    from unhiss.files.encoder import FFmpegEncoder
+    from unhiss.files.encoding import Encoding, measure_delay
+
     layout = "mono" if audio.shape[1] == 1 else "stereo"
+    encoding = Encoding("libmp3lame", rate if rate in _MP3_RATES else 48000, layout)
+    encoding.bit_rate = 96_000 if layout == "mono" and rate <= 24000 else 128_000
+    encoding.options = {"compression_level": "7"}  # LAME's quick search for the step sizes
+    if rate < 16000:
+        encoding.bit_rate = 64_000  # the most that MP3 allows there
+    encoding.delay = measure_delay(encoding, audio.shape[1])
     file = io.BytesIO()
     with av.open(file, "w", format="mp3") as container:
-        stream = container.add_stream("mp3", rate if rate in _MP3_RATES else 48000, layout=layout)
-        codec = stream.codec_context
-        codec.bit_rate = 96_000 if layout == "mono" and rate <= 24000 else 128_000
-        codec.options = {"compression_level": "7"}  # LAME's quick search for the step sizes
-        if rate < 16000:
-            codec.bit_rate = 64_000  # the most that MP3 allows there
+        encoder = FFmpegEncoder(container, encoding, rate)
         for start in range(0, len(audio), rate):
-            second = audio[start : start + rate].reshape(1, -1)
-            frame = av.AudioFrame.from_ndarray(second, "flt", layout)
-            frame.sample_rate = rate
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode(None))
+            container.mux(encoder.encode(audio[start : start + rate]))
+        container.mux(encoder.encode(None))
     return file.getvalue()
