@@ -93,8 +93,8 @@ def workspace() -> Iterator[Path]:
     """A temporary folder with `short.wav`, and the kernels for every rate in the cache."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        measure(generate(folder / "short.wav", 1, 16000), "-o", folder / "first.wav")
-        measure(generate(folder / "wide.wav", 1, 48000), "-o", folder / "second.wav")
+        generate(folder / "short.wav", 1, 16000)
+        measure(generate(folder / "wide.wav", 1, 48000), "-o", folder / "first.wav")
         yield folder
 
 

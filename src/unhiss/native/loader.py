@@ -23,15 +23,19 @@ _addresses: dict[Kernel, int] = {}
 def load(kernels: Iterable[Kernel]) -> None:
     """Make `kernels` callable. Those that must be compiled share one start of the compiler."""
     with _lock:
-        codes = {each: store.read(symbol(each)) for each in kernels if each not in _addresses}
-        if missing := [each for each, code in codes.items() if code is None]:
+        missing = []
+        for each in dict.fromkeys(each for each in kernels if each not in _addresses):
+            if code := store.read(symbol(each)):
+                _addresses[each] = link(each, code)
+            else:
+                missing.append(each)
+        if missing:
             from unhiss.native.child import compile_kernels
 
             _say_compiling()
             for each, code in zip(missing, compile_kernels(missing), strict=True):
                 store.write(symbol(each), code)
-                codes[each] = code
-        _addresses.update({each: link(each, code) for each, code in codes.items() if code})
+                _addresses[each] = link(each, code)
 
 
 def address(kernel: Kernel) -> int:
