@@ -75,6 +75,8 @@ def clean(
     with ExitStack() as stack:
         with naming(source):
             recording = stack.enter_context(open_recording(source, raw))
+        # Before the writers, so that a run that compiles does not hold an MP4's index meanwhile.
+        streams = [_stream(recording.tracks[0], options)]
         # A private recording stays private.
         is_file = recording.path is not None and recording.path == name_of(source)
         mode = os.stat(name_of(source)).st_mode & 0o666 if is_file else 0o666
@@ -87,8 +89,9 @@ def clean(
             for (place, kind), notes in zip(outputs, [recording.notes, []], strict=False)
         ]
         used = recording.tracks[: max(count for _, count in writers)]
+        streams += [_stream(track, options) for track in used[1:]]
         pieces = [
-            _pieces(index, track, _stream(track, options), len(outputs) > 1)
+            _pieces(index, track, streams[index], len(outputs) > 1)
             for index, track in enumerate(used)
         ]
         total = _duration(recording)
