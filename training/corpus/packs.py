@@ -54,6 +54,15 @@ def write_pack(stem: Path, rate: int, clips: Iterable[Clip]) -> float:
     return start / rate / 3600
 
 
+def read_pack(stem: Path) -> Iterator[Clip]:
+    """The clips that `write_pack` was given."""
+    if stem.with_suffix(".json").exists():
+        samples = np.memmap(stem.with_suffix(".i16"), dtype="<i2", mode="r")
+        for clip in json.loads(stem.with_suffix(".json").read_text())["clips"]:
+            part = samples[clip["start"] : clip["start"] + clip["size"]]
+            yield Clip(part, clip["group"], clip["name"], clip["weight"])
+
+
 class Corpus:
     """Random access to a pack, such as `corpus/train/speech-16000`.
 
@@ -71,6 +80,7 @@ class Corpus:
         for clip in self._clips:
             members[clip["group"]].append(clip)
         self._members = list(members.values())
+        self.groups = len(members)
         self._ends = [np.cumsum([clip["size"] for clip in group]) for group in self._members]
         self._shares = np.cumsum(
             [
