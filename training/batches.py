@@ -3,102 +3,147 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from scipy import fft
+from scipy import fft, sparse
 from torch import Tensor
 
-from training.corpus import RATE
-from training.scenes import Composer, Scene
+from training.corpus import FULL_RATE, RATE
+from training.scenes import Scene, scene
+from training.voices import LABELS_HZ, Corpora
 from unhiss.engine.frame import POWER_FLOOR, new_frame
 from unhiss.engine.stages import replay
 from unhiss.framing import Framing
 from unhiss.noise.spp import spp_tracker
-from unhiss.prior.features import BAND_HZ, feature_stage
+from unhiss.prior.learned.bands import band_matrix
+from unhiss.prior.learned.features import feature_stage
+from unhiss.prior.learned.shape import ALL_BANDS, FEATURES
 
-CHUNK_FRAMES = 192
-CHUNK_SAMPLES = CHUNK_FRAMES * 256
-# How many chunks a scene lasts. Most are short, because a recording's start is the hardest part.
-_LENGTHS = {1: 0.55, 2: 0.25, 4: 0.15, 8: 0.05}
+CHUNK_FRAMES = 128
+LOW_BINS = 257
+UPPER_BINS = slice(
+    LOW_BINS, None, 4
+)  # neighbours there teach nearly the same, so most are left out
+# How many chunks a scene lasts, up to 33 s. The network's state carries from each to the next.
+_LENGTHS = {2: 0.5, 3: 0.25, 4: 0.15, 8: 0.08, 16: 0.02}
+_FULL_BAND_EVERY = 4  # rows
 
 
 class Batch(NamedTuple):
-    """Time is the first axis of the spectral arrays. Rows are scenes, or their phases."""
+    """Arrays are (frames, rows, ...). A row is a scene, or one phase of it."""
 
-    spectrum: Tensor
     features: Tensor
+    noisy: Tensor  # the spectrum up to 8 kHz
+    clean: Tensor
     log_snr: Tensor  # ln γ, by the tracked noise PSD
-    speech: Tensor  # (scenes, samples), aligned with the frames' overlap-add
-    noise_log_ratio: Tensor  # the true noise power over the tracked, in pairs of frames and bins
-    is_clean: Tensor  # (scenes, 1)
+    # The same three above 8 kHz, for the first rows, which are at the full rate.
+    upper_noisy: Tensor
+    upper_clean: Tensor
+    upper_log_snr: Tensor
+    noise_log_ratio: Tensor  # the true noise power over the tracked, in pairs of frames and bands
+    active: Tensor
     forget: Tensor  # per row: whether the network starts afresh
 
 
+def full_band(framing: Framing) -> Framing:
+    """The same frames and bins, at three times the rate."""
+    return Framing(3 * framing.rate, 3 * framing.hop, framing.phases)
+
+
 def spectra(samples: Any, framing: Framing) -> Any:
-    """The engine's frames of `samples`, as (frames, phases, bins)."""
+    """The engine's frames of `samples`, as (frames, phases, bins), scaled as at the low rate."""
     padded = np.pad(samples, (framing.length - framing.hop, 0))
     frames = np.lib.stride_tricks.sliding_window_view(padded, framing.length)[:: framing.hop]
-    windowed = frames * framing.windows[0].astype(np.float32)
-    return fft.rfft(windowed).reshape(-1, framing.phases, framing.bins)
+    window = framing.windows[0] * np.sqrt((LOW_BINS - 1) / (framing.bins - 1))
+    frames = frames[: len(frames) // framing.phases * framing.phases]
+    spectrum = fft.rfft(frames * window.astype(np.float32), framing.size, overwrite_x=True)
+    return spectrum.reshape(-1, framing.phases, framing.bins)
 
 
-def front_end(power: Any, framing: Framing) -> list[Any]:
-    """The tracked noise PSD and the features, for (frames, bins) of power."""
+def planar(spectrum: Any, gap: int) -> Any:
+    """(frames, bins) as rows in the layout of `Frame.spectrum`."""
+    rows = np.zeros((len(spectrum), 2, gap), np.float32)
+    rows[:, 0, : spectrum.shape[1]], rows[:, 1, : spectrum.shape[1]] = spectrum.real, spectrum.imag
+    return rows.reshape(len(spectrum), -1)
+
+
+def _front_end(spectrum: Any, power: Any, framing: Framing) -> list[Any]:
+    """The tracked noise PSD by bin and by band, and the features."""
     frame = new_frame(framing.bins)
     stage, features = feature_stage(framing)
-    return replay(
-        [spp_tracker(framing), stage], frame, {"power": power}, [frame.noise_psd, features]
-    )
+    inputs = {"power": power, "spectrum": planar(spectrum[:, :LOW_BINS], frame.gap)}
+    outputs = [frame.noise_psd, features.noise, features.values]
+    return replay([spp_tracker(framing), stage], frame, inputs, outputs)
 
 
-def chunks(scene: Scene, framing: Framing) -> Iterator[tuple[Any, ...]]:
+@cache
+def _band_pairs(framing: Framing) -> Any:
+    matrix = band_matrix(framing)
+    return sparse.csr_array((matrix[0::2] + matrix[1::2]).astype(np.float32))
+
+
+def _power(spectrum: Any) -> Any:
+    return np.square(np.abs(spectrum))
+
+
+def chunks(scene: Scene, framing: Framing, frames: int = CHUNK_FRAMES) -> Iterator[tuple[Any, ...]]:
     """The fields of a `Batch` but the last, for one scene."""
-    spectrum = spectra(scene.speech + scene.noise, framing)
-    power = np.maximum(spectrum.real**2 + spectrum.imag**2, POWER_FLOOR)
-    if scene.narrow:
-        power[..., framing.frequencies > 4000] = POWER_FLOOR
-    tracked = [front_end(power[:, phase], framing) for phase in range(framing.phases)]
-    noise_psd, features = (np.stack(arrays, axis=1) for arrays in zip(*tracked, strict=True))
-    noise_psd = np.maximum(noise_psd, POWER_FLOOR)  # it is 0 until the first sound
-    if scene.narrow:
-        absent = np.tile(BAND_HZ > 4001, 2)
-        features[..., absent] = features[..., [BAND_HZ.size - 1, -1]].repeat(absent.sum() // 2, -1)
-    noise = spectra(scene.noise, framing)[..., :-1]
-    ratio = (noise.real**2 + noise.imag**2) / noise_psd[..., :-1]
-    ratio = ratio[0::2] + ratio[1::2]
-    ratio = np.log(np.clip(0.25 * (ratio[..., 0::2] + ratio[..., 1::2]), 1e-4, 1e4))
-    log_snr = np.log(power / noise_psd)
-    speech = np.pad(scene.speech, (framing.hop, 0))
-    is_clean = np.array([[scene.is_clean]])
-    for n in range(len(spectrum) // CHUNK_FRAMES):
-        frames = slice(n * CHUNK_FRAMES, (n + 1) * CHUNK_FRAMES)
-        samples = speech[None, n * CHUNK_SAMPLES : (n + 1) * CHUNK_SAMPLES]
-        pairs = ratio[frames.start // 2 : frames.stop // 2]
-        yield spectrum[frames], features[frames], log_snr[frames], samples, pairs, is_clean
+    clean, noise = spectra(scene.speech, framing), spectra(scene.noise, framing)
+    count = len(clean) // frames * frames
+    clean, noise = clean[:count], noise[:count]
+    # A scene is made at 16 or 48 kHz, and may be framed as if it were a little slower.
+    made_at = RATE if framing.bins == LOW_BINS else FULL_RATE
+    absent = framing.frequencies * made_at / framing.rate > scene.nyquist_hz
+    clean[..., absent] = noise[..., absent] = 0
+    noisy = clean + noise
+    power = np.maximum(_power(noisy), POWER_FLOOR)
+    tracked = [_front_end(noisy[:, n], power[:, n], framing) for n in range(framing.phases)]
+    noise_psd, bands, features = (np.stack(each, axis=1) for each in zip(*tracked, strict=True))
+    log_snr = np.log(power / np.maximum(noise_psd, POWER_FLOOR))  # it is 0 until the first sound
+
+    noise = _power(noise)
+    true = (_band_pairs(framing) @ (noise[0::2] + noise[1::2]).reshape(-1, framing.bins).T).T
+    bands = bands[0::2] + bands[1::2]
+    bands = bands[..., 0::2] + bands[..., 1::2]
+    ratio = np.log(np.clip((true.reshape(bands.shape) + 1e-20) / (bands + 1e-20), 1e-3, 1e4))
+    peaks = np.arange(count * framing.phases) * framing.hop * LABELS_HZ // made_at
+    active = scene.active[np.minimum(peaks, len(scene.active) - 1)].astype(np.float32)
+    fields = (
+        features.reshape(count, -1, FEATURES, ALL_BANDS),
+        *(each[..., :LOW_BINS] for each in (noisy, clean, log_snr)),
+        *(each[..., UPPER_BINS] for each in (noisy, clean, log_snr)),
+        ratio,
+        active.reshape(count, -1),
+    )
+    yield from zip(*(np.split(field, count // frames) for field in fields), strict=True)
 
 
 def collate(rows: list[tuple[Any, ...]], forget: Any) -> Batch:
-    fields = zip(*rows, strict=True)
-    joined = (np.concatenate(f, axis=0 if f[0].ndim == 2 else 1) for f in fields)
-    return Batch._make([*map(torch.from_numpy, joined), torch.tensor(forget)])
+    """Rows at the full rate must come first."""
+    fields = ([part for part in field if part.size] or field for field in zip(*rows, strict=True))
+    joined = (torch.from_numpy(np.concatenate(field, axis=1)) for field in fields)
+    return Batch._make([*joined, torch.tensor(forget)])
 
 
-def batches(composer: Composer, rng: Generator, framing: Framing, rows: int) -> Iterator[Batch]:
+def batches(corpora: Corpora, rng: Generator, framing: Framing, rows: int) -> Iterator[Batch]:
     """An endless series. Each row goes on with its scene, so that the network's state carries."""
-    assert framing.rate == RATE
     running: list[Iterator[Any]] = [iter(()) for _ in range(max(rows // framing.phases, 1))]
     while True:
         parts, forget = [], []
-        for i, scene in enumerate(running):
-            part = next(scene, None)
+        for i in range(len(running)):
+            part = next(running[i], None)
             # A few new scenes inherit the state, so that it is trained at every age.
-            forget += [part is None and rng.random() < 0.85] * framing.phases
+            forget += [part is None and rng.random() < 0.88] * framing.phases
             if part is None:
+                is_full = i * _FULL_BAND_EVERY < len(running)
+                own, rate = (full_band(framing), FULL_RATE) if is_full else (framing, RATE)
                 length = int(rng.choice(list(_LENGTHS), p=list(_LENGTHS.values())))
-                running[i] = chunks(composer.scene(rng, length * CHUNK_SAMPLES), framing)
+                size = fft.next_fast_len(length * CHUNK_FRAMES * own.length // 2, real=True)
+                running[i] = chunks(scene(rng, corpora, size, rate), own)
                 part = next(running[i])
             parts.append(part)
         yield collate(parts, forget)

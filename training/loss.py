@@ -1,79 +1,91 @@
-"""What training minimises, measured on the resynthesised waveform."""
+"""What training minimises. It holds no model of any judge: only errors of spectra and samples."""
 
 from __future__ import annotations
 
 import torch
-from torch import Tensor, nn
-from torch.nn.functional import smooth_l1_loss
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, relu, smooth_l1_loss
 
 from training.batches import Batch
-from training.network import Estimate
-from training.perceptual import Disturbance, Intelligibility, opinion_score
-from unhiss.framing import Framing
+from training.estimator import Estimate
+from unhiss.framing import Framing, framing_for
+from unhiss.prior.learned.shape import DESIGN
 
-# The opinion score is flat where a scene is hopeless, so some raw disturbance is added to it.
-# It is also flat near the top, so disturbing a clean scene counts again, as harm.
 WEIGHTS = {
-    "opinion": -2.0,
-    "disturbance": 0.3,
-    "harm": 4.0,
-    "unintelligible": 6.0,
-    "error_db": 0.09,
-    "spectral": 2.5,
-    "noise": 0.06,
+    "spectral": 3.0,
+    "error_db": 0.25,
+    "upper_spectral": 0.6,
+    "upper_error_db": 0.08,
+    "noise": 0.3,
+    "presence": 2.0,
+    "stray": 0.1,
 }
+_COMPRESSION = 0.3  # of magnitudes
+_COMPLEX_SHARE = 0.4
+_REMOVAL = 1.0  # removed speech counts this much more than noise left in
 
 
-def resynthesise(batch: Batch, log_gain: Tensor, framing: Framing) -> Tensor:
+def resynthesise(spectrum: Tensor, framing: Framing) -> Tensor:
     """(scenes, samples), less the first hop, whose other half belongs to the previous chunk."""
-    hop = framing.hop
-    window = torch.tensor(framing.windows[1], dtype=torch.float32, device=log_gain.device)
-    spectrum = torch.view_as_complex(torch.view_as_real(batch.spectrum) * log_gain.exp()[..., None])
-    frames = torch.fft.irfft(spectrum)[..., -2 * hop :] * window
+    hop, length = framing.hop, framing.length
+    window = torch.tensor(framing.windows[1], dtype=torch.float32, device=spectrum.device)
+    frames = torch.fft.irfft(spectrum)[..., length - 2 * hop : length] * window
     frames = frames.unflatten(1, (-1, framing.phases)).transpose(0, 1).flatten(1, 2)
     return (frames[:, 1:, :hop] + frames[:, :-1, hop:]).flatten(1)
 
 
-class Loss(nn.Module):
-    window: Tensor
-    removal: Tensor  # per bin: how much more removed speech counts than noise left in
+def _as_heard(spectrum: Tensor, framing: Framing) -> Tensor:
+    """The spectrum of the resynthesised samples, as (scenes, frames, bins)."""
+    plain = framing_for(framing.rate)
+    window = torch.tensor(plain.windows[0], dtype=torch.float32, device=spectrum.device)
+    frames = resynthesise(spectrum, framing).unfold(1, plain.length, plain.hop)
+    heard: Tensor = torch.fft.rfft(frames * window, plain.size)
+    return heard
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.disturbance, self.intelligibility = Disturbance(), Intelligibility()
-        self.register_buffer("window", torch.hann_window(512))
-        # PESQ forgives a dull voice and STOI ends at 4 kHz, so this alone guards the sibilants.
-        self.register_buffer("removal", 1 + 3 * torch.sigmoid((torch.arange(257) - 120) / 12))
 
-    def power(self, samples: Tensor) -> Tensor:
-        spectrum = torch.fft.rfft(samples.unfold(1, 512, 256) * self.window)
-        real, imaginary = torch.view_as_real(spectrum).unbind(3)
-        return real * real + imaginary * imaginary
+def _power(spectrum: Tensor) -> Tensor:
+    real, imaginary = torch.view_as_real(spectrum).unbind(-1)
+    return real * real + imaginary * imaginary
 
-    def forward(self, batch: Batch, estimate: Estimate, framing: Framing) -> dict[str, Tensor]:
-        """The mean of each term, and their weighted sum as "loss"."""
-        output = resynthesise(batch, estimate.log_gain, framing)
-        speech = batch.speech[:, framing.hop :]
-        clean, test = self.power(speech), self.power(output)
-        energy = speech.square().mean(dim=1)
-        spoken = (energy > 0.02).float()
-        spoken = spoken / spoken.mean().clamp(min=0.5)
-        disturbance = self.disturbance(clean, test)
-        # Not scale-invariant, so that the voice keeps its level. It stops counting near 35 dB.
-        error = (output - speech).square().mean(dim=1) + 3e-4 * energy.clamp(min=0.5)
-        # Magnitudes compressed by a square root.
-        excess = (test + 1e-3).sqrt().sqrt() - (clean + 1e-3).sqrt().sqrt()
-        squared = excess * (excess + self.removal * excess.clamp(max=0))
-        correction = estimate.log_correction[0::2, :, :-1:2]
-        terms = {
-            "opinion": (opinion_score(disturbance) * spoken).mean(),
-            "disturbance": (disturbance * spoken).mean(),
-            "harm": (disturbance * spoken * batch.is_clean[:, 0]).mean(),
-            "unintelligible": ((1 - self.intelligibility(clean, test)) * spoken).mean(),
-            "error_db": 10 * torch.log10(error).mean(),
-            "spectral": 0.5 * squared.mean((1, 2)).add(1e-3).sqrt().mean(),
-            # The mean of four exponential variables has a log that is 0.13 low on average.
-            "noise": smooth_l1_loss(correction, batch.noise_log_ratio + 0.13),
-        }
-        total = torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()
-        return {**terms, "loss": total}
+
+def _errors(output: Tensor, clean: Tensor, inaudible: Tensor) -> tuple[Tensor, Tensor]:
+    """For each scene, the mean squared error of the compressed spectra, and of the plain ones."""
+    (a, b), (c, d) = (torch.view_as_real(x).unbind(-1) for x in (output, clean))
+    powers, product = (a * a + b * b, c * c + d * d), a * c + b * d
+    lifted = [power + inaudible for power in powers]
+    scales = [torch.exp((_COMPRESSION - 1) / 2 * torch.log(power)) for power in lifted]
+    excess = scales[0] * lifted[0].sqrt() - scales[1] * lifted[1].sqrt()
+    magnitude = excess * (excess + _REMOVAL * excess.clamp(max=0))
+    whole = scales[0] * (scales[0] * powers[0] - 2 * scales[1] * product)
+    whole = whole.mean((1, 2)) + (scales[1].square() * powers[1]).mean((1, 2))
+    compressed = _COMPLEX_SHARE * whole + (1 - _COMPLEX_SHARE) * magnitude.mean((1, 2))
+    return compressed, (powers[0] + powers[1] - 2 * product).mean((1, 2))
+
+
+def loss(batch: Batch, estimate: Estimate, framing: Framing) -> dict[str, Tensor]:
+    """The mean of each term, and their weighted sum as "loss". The voice has unit level."""
+    output = _as_heard(torch.view_as_complex(estimate.spectrum), framing)
+    # Nothing is gained by lowering noise more than `reduction_db` allows, or 73 dB under the voice.
+    noise = _power(batch.noisy - batch.clean)[:, :: framing.phases].mean((0, 2))[:, None, None]
+    spectral, error = _errors(output, _as_heard(batch.clean, framing), 5e-8 + 1e-5 * noise)
+    correction = estimate.log_correction[..., 0::2] + estimate.log_correction[..., 1::2]
+    lowest, highest, _ = DESIGN.axes[3]
+    terms = {
+        "spectral": torch.log(spectral + 2e-3).mean(),
+        # Not scale-invariant, so that the voice keeps its level.
+        "error_db": 10 * torch.log10(error + 5e-4).mean(),
+        # The mean of four exponential variables has a log that is 0.13 low on average.
+        "noise": smooth_l1_loss(correction[1::2] / 2, batch.noise_log_ratio + 0.13),
+        "presence": binary_cross_entropy_with_logits(estimate.presence, batch.active),
+        # Past the table's edges the gain stands still, so nothing else would call the mean back.
+        "stray": (relu(lowest - estimate.mean) + relu(estimate.mean - highest)).square().mean(),
+    }
+    if batch.upper_noisy.numel():
+        noisy, clean = batch.upper_noisy.transpose(0, 1), batch.upper_clean.transpose(0, 1)
+        noise, speech = (_power(x).mean((1, 2)) for x in (noisy - clean, clean))
+        output = noisy * estimate.upper_gain.transpose(0, 1)
+        spectral, error = _errors(output, clean, 1e-8 + 1e-5 * noise[:, None, None])
+        terms["upper_spectral"] = torch.log(spectral + 3e-4).mean()
+        terms["upper_error_db"] = 10 * torch.log10(error + 1e-3 * speech + 1e-6).mean()
+    total = torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()
+    return {**terms, "loss": total}

@@ -1,21 +1,45 @@
-"""The network and the estimator behind it, in torch. `unhiss.prior.network` is its twin."""
+"""The network in torch. `unhiss.prior.learned` holds its twin in kernels."""
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
-import numba
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, relu
 
-from unhiss.gain.table import build
-from unhiss.prior.features import BAND_HZ, BANDS, FEATURE_SCALE, interpolation
-from unhiss.prior.shape import CONTEXT, DESIGN, GROUP_BANDS, GROUPS, MEAN_SCALE, OUTPUTS, SPREADS
+from unhiss.framing import Framing
+from unhiss.prior.learned.features import CENTRE, LEAST_POWER
+from unhiss.prior.learned.patches import filter_groups
+from unhiss.prior.learned.shape import (
+    BANDS,
+    CONTEXT,
+    FEATURE_SCALE,
+    FEATURES,
+    FILTER_BINS,
+    GROUP_BANDS,
+    GROUPS,
+    MEAN_SCALE,
+    OUTPUTS,
+    PATCH_INPUTS,
+    SEEN,
+    TAPS,
+    UPPER_BANDS,
+    UPPER_INPUTS,
+)
 
-Memory = list[Any]  # each LSTM's (hidden, cell)
-_SEEN = GROUP_BANDS + 2 * CONTEXT
+Memory = list[Any]  # each LSTM's (hidden, cell), or None at the start
+LSTMS = 4
+
+
+def _lstm(size: int) -> nn.LSTM:
+    """An LSTM whose forget gates start with memories of 1 to 20 frames."""
+    lstm = nn.LSTM(size, size)
+    with torch.no_grad():
+        gates = lstm.get_parameter("bias_hh_l0").view(4, -1)
+        gates[1] = torch.linspace(0, 3, size)
+        gates[0] = -0.5 * gates[1]
+    return lstm
 
 
 class AcrossBands(nn.Module):
@@ -36,32 +60,78 @@ class AcrossBands(nn.Module):
         return result
 
 
-class Network(nn.Module):
-    """Features (frames, batch, 2 × bands) to outputs (frames, batch, `OUTPUTS`, bands)."""
+class Upper(nn.Module):
+    """The prior above 8 kHz and the presence of speech, from what the trunk took for speech.
 
-    def __init__(self, width: int = 40, squeezed: int = 16, hidden: int = 128) -> None:
+    It reads powers, and none of the trunk's hidden state, so it fits any trunk.
+    """
+
+    def __init__(self, width: int = 64) -> None:
         super().__init__()
-        self.embed = nn.Linear(2 * _SEEN, width, bias=False)
+        self.embed = nn.Linear(UPPER_INPUTS, width)
+        self.memory = _lstm(width)
+        self.head = nn.Linear(width, 2 * width)
+        self.output = nn.Linear(2 * width, OUTPUTS * UPPER_BANDS)
+        self.presence = nn.Linear(2 * width, 1)
+
+    def forward(self, features: Tensor, mean: Tensor, memory: Any) -> tuple[Tensor, Tensor, Any]:
+        power = torch.exp(features[:, :, 0, :BANDS] / FEATURE_SCALE - CENTRE)
+        speech = power * torch.sigmoid(MEAN_SCALE * mean.detach().float()).square()
+        groups = torch.cat([power, speech], dim=2).unflatten(2, (-1, GROUP_BANDS)).mean(dim=3)
+        below = FEATURE_SCALE * (torch.log(groups + LEAST_POWER) + CENTRE)
+        x = relu(self.embed(torch.cat([below, features[:, :, :2, BANDS:].flatten(2)], dim=2)))
+        step, memory = self.memory(x, memory)
+        x = relu(self.head(x + step))
+        return self.output(x).unflatten(2, (OUTPUTS, -1)), self.presence(x)[..., 0], memory
+
+
+class ComplexFilter(nn.Module):
+    """The complex weights of each bin's neighbours. One small network serves all the bins."""
+
+    def __init__(self, trunk_width: int, width: int = 48) -> None:
+        super().__init__()
+        self.embed = nn.Linear(PATCH_INPUTS, width, bias=False)
+        self.position = nn.Parameter(torch.zeros(FILTER_BINS, width))
+        self.context = nn.Linear(trunk_width, width)
+        self.hidden = nn.Linear(width, width)
+        self.taps = nn.Linear(width, 2 * TAPS)
+        with torch.no_grad():
+            self.taps.weight *= 0.02
+            self.taps.bias *= 0
+
+    def forward(self, inputs: Tensor, groups: Tensor, framing: Framing) -> Tensor:
+        context = self.context(groups[:, :, filter_groups(framing).tolist()])
+        x = self.embed(inputs) + self.position.to(context.dtype)
+        x = (x.unflatten(2, (context.shape[2], -1)) + context[:, :, :, None]).flatten(2, 3)
+        taps: Tensor = self.taps(relu(self.hidden(relu(x))))
+        return taps
+
+
+class Network(nn.Module):
+    def __init__(self, width: int = 48, squeezed: int = 16, hidden: int = 128) -> None:
+        super().__init__()
+        self.embed = nn.Linear(FEATURES * SEEN, width, bias=False)
         self.position = nn.Parameter(0.1 * torch.randn(GROUPS, width))
-        self.mixer = AcrossBands(width, squeezed // 2, hidden)
-        self.early = nn.LSTM(width, width)
+        self.mixer = AcrossBands(width, squeezed, hidden)
+        self.early = _lstm(width)
         self.context = AcrossBands(width, squeezed, hidden)
-        self.whole = nn.LSTM(hidden, hidden)
-        self.late = nn.LSTM(width, width)
+        self.whole = _lstm(hidden)
+        self.late = _lstm(width)
         self.head = nn.Linear(width, 64)
         self.output = nn.Linear(64, OUTPUTS * GROUP_BANDS)
+        self.upper = Upper()
+        self.filter = ComplexFilter(width)
         with torch.no_grad():
             self.output.weight *= 0.3
-            for lstm in (self.early, self.whole, self.late):
-                # Forget gates start with memories of 1 to 20 frames.
-                gates = lstm.get_parameter("bias_hh_l0").view(4, -1)
-                gates[1] = torch.linspace(0, 3, gates.shape[1])
-                gates[0] = -0.5 * gates[1]
 
-    def forward(self, features: Tensor, memory: Memory) -> tuple[Tensor, Memory]:
-        bands = pad(features.unflatten(2, (2, BANDS)), (CONTEXT, CONTEXT))
-        seen = bands.unfold(3, _SEEN, GROUP_BANDS).transpose(2, 3).flatten(3)
-        x = relu(self.embed(seen) + self.position)
+    def forward(self, features: Tensor, memory: Memory) -> tuple[Tensor, Tensor, Tensor, Memory]:
+        """Features are (frames, rows, `FEATURES`, bands), and outputs have `OUTPUTS` there.
+
+        Returns the outputs, the log odds of speech, each group's state, and the memory.
+        """
+        bands = pad(features[..., :BANDS], (CONTEXT, CONTEXT))
+        x = self.embed(bands.unfold(3, SEEN, GROUP_BANDS).transpose(2, 3).flatten(3))
+        x = relu(x + self.position.to(x.dtype))
         x = x + self.mixer.outward(self.mixer.inward(x))
         step, early = self.early(x.flatten(1, 2), memory[0])
         x = x + step.view_as(x)
@@ -69,87 +139,7 @@ class Network(nn.Module):
         step, whole = self.whole(summary, memory[1])
         x = x + self.context.outward(summary + step)
         step, late = self.late(x.flatten(1, 2), memory[2])
-        x = self.output(relu(self.head(x + step.view_as(x))))
-        return x.unflatten(3, (OUTPUTS, -1)).transpose(2, 3).flatten(3), [early, whole, late]
-
-
-class Estimate(NamedTuple):
-    log_gain: Tensor
-    log_correction: Tensor  # of the tracked noise PSD
-
-
-class Estimator(nn.Module):
-    """From the network's outputs to a gain per bin: through (14), or as a plain band mask."""
-
-    to_bins: Tensor
-
-    def __init__(self, frequencies: Any, plain_mask: bool = False) -> None:
-        super().__init__()
-        below, beyond = interpolation(frequencies, BAND_HZ)
-        matrix = np.zeros((BANDS, len(frequencies)), np.float32)
-        bins = np.arange(len(frequencies))
-        matrix[below, bins], matrix[below + 1, bins] = 1 - beyond, beyond
-        self.register_buffer("to_bins", torch.from_numpy(matrix))
-        self.plain_mask = plain_mask
-
-    def forward(self, outputs: Tensor, features: Tensor, log_snr: Tensor) -> Estimate:
-        mean, precision, offset, follow = outputs.unbind(2)
-        # `follow` lets the corrected noise PSD rise to the band's power, as it must for a bang.
-        correction = offset + torch.sigmoid(follow) * features[..., BANDS:] / FEATURE_SCALE
-        correction = correction @ self.to_bins
-        mean = MEAN_SCALE * mean @ self.to_bins
-        if self.plain_mask:
-            return Estimate(nn.functional.logsigmoid(mean), correction)
-        precision = torch.sigmoid(precision) @ self.to_bins
-        root = torch.sigmoid((correction - log_snr).clamp(min=-30)).sqrt()
-        return Estimate(_Table.apply(precision, mean, root), correction)
-
-
-class _Table(torch.autograd.Function):
-    """The engine's own table of (14), with the slopes of its interpolation as the gradient."""
-
-    @staticmethod
-    def forward(ctx: Any, precision: Tensor, mean: Tensor, root: Tensor) -> Tensor:
-        _, _, precisions, centres, roots = DESIGN.axes
-        # The network's precision runs from 0 to 1 over the whole of its axis.
-        assert (precisions.start, precisions.stop) == (1 / SPREADS[1], 1 / SPREADS[0])
-        starts = np.array([0, centres.start, roots.start], np.float32)
-        scales = np.array([precisions.size - 1, centres.scale, roots.scale], np.float32)
-        points = (t.detach().cpu().numpy().ravel() for t in (precision, mean, root))
-        result = _trilinear(build(DESIGN)[0, 0], starts, scales, *points)
-        value, *ctx.slopes = torch.from_numpy(result).to(mean.device).view(4, *mean.shape)
-        return value
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, ...]:
-        return tuple(gradients[0] * slope for slope in ctx.slopes)
-
-
-@numba.njit(inline="always")
-def _cell(x: Any, start: Any, scale: Any, size: int) -> tuple[Any, Any]:
-    position = min(max((x - start) * scale, np.float32(0)), np.float32(size - 1.001))
-    return np.uint32(position), position - np.float32(np.int32(position))
-
-
-@numba.njit(fastmath=True)
-def _trilinear(table: Any, starts: Any, scales: Any, xs: Any, ys: Any, zs: Any) -> Any:
-    """Rows: the value, and its slope along each axis. Past an edge the slope is the edge's."""
-    result = np.empty((4, len(xs)), np.float32)
-    for n in range(len(xs)):
-        i, x = _cell(xs[n], starts[0], scales[0], table.shape[0])
-        j, y = _cell(ys[n], starts[1], scales[1], table.shape[1])
-        k, z = _cell(zs[n], starts[2], scales[2], table.shape[2])
-        value = dx = dy = dz = np.float32(0)
-        for side in range(2):
-            a, b = table[i + side, j, k], table[i + side, j + 1, k]
-            da, db = table[i + side, j, k + 1] - a, table[i + side, j + 1, k + 1] - b
-            a, b = a + z * da, b + z * db
-            share = x if side else np.float32(1) - x
-            here = a + y * (b - a)
-            value += share * here
-            dx += here if side else -here
-            dy += share * (b - a)
-            dz += share * (da + y * (db - da))
-        result[0, n], result[1, n] = value, dx * scales[0]
-        result[2, n], result[3, n] = dy * scales[1], dz * scales[2]
-    return result
+        x = x + step.view_as(x)
+        low = self.output(relu(self.head(x))).unflatten(3, (OUTPUTS, -1)).transpose(2, 3).flatten(3)
+        high, presence, upper = self.upper(features, low[:, :, 0], memory[3])
+        return torch.cat([low, high], dim=3), presence, x, [early, whole, late, upper]

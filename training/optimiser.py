@@ -22,7 +22,7 @@ class Soap(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            for parameter in group["params"]:
+            for parameter in (each for each in group["params"] if each.grad is not None):
                 if parameter.ndim == 2:
                     parameter.mul_(1 - group["lr"] * group["decay"])
                 parameter.sub_(self._direction(parameter), alpha=group["lr"])

@@ -1,5 +1,6 @@
 """Train the learned prior. Run the same command again to resume.
 
+    python -m training.train --corpus DIR -o RUN
     python -m training.train --speech DIR --noise DIR --rooms DIR -o RUN
 
 RUN/prior.npz is rewritten at each checkpoint; load it with `unhiss enhance --prior RUN/prior.npz`.
@@ -7,9 +8,10 @@ RUN/prior.npz is rewritten at each checkpoint; load it with `unhiss enhance --pr
 
 from __future__ import annotations
 
+import ctypes
 import json
+import platform
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,132 +20,114 @@ from typing import Any
 import click
 import numpy as np
 import torch
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader, IterableDataset
 
-from training.batches import CHUNK_SAMPLES, Batch, batches, chunks, collate
-from training.corpus import RATE, Corpus, pack
-from training.loss import Loss
-from training.network import Estimator, Memory, Network
-from training.optimiser import Soap
-from training.scenes import Composer
-from training.validation import CLEAN_RANGE_DB, mixtures
-from unhiss.framing import Framing, framing_for
-from unhiss.prior import file
+from training.batches import CHUNK_FRAMES, Batch, batches, chunks, collate, full_band
+from training.corpus import FULL_RATE, RATE, Corpus, pack
+from training.scenes import scene
+from training.trainer import Trainer
+from training.voices import Corpora
+from unhiss.framing import framing_for
+from unhiss.prior import load
 
-FRAMINGS = framing_for(RATE), framing_for(RATE, delay_ms=8)
-LOW_DELAY_EVERY = 8  # steps
+PLAIN = framing_for(RATE)
+_PADDED = framing_for(44100 // 3)  # the bins of 22.05 and 44.1 kHz, which lie closer
+_LOW_DELAY = framing_for(RATE, delay_ms=8)
+# Each step's framing, in turn.
+FRAMINGS = tuple(
+    framing
+    for delay_ms in (16, 4)
+    for framing in (
+        *(PLAIN, PLAIN, _PADDED, PLAIN, PLAIN, _LOW_DELAY, PLAIN, _PADDED, PLAIN) * 2,
+        *(PLAIN, framing_for(RATE, delay_ms)),
+    )
+)
 WARM_UP_STEPS = 100
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-
-
-def export(network: Network, path: Path) -> None:
-    """Write the weights in the form that unhiss loads."""
-    file.write(path, "network", {k: v.cpu().numpy() for k, v in network.state_dict().items()})
-
-
-class Trainer:
-    def __init__(self, plain_mask: bool, device: str) -> None:
-        self.device = device
-        self.network = Network().to(device)
-        self.average: Any = AveragedModel(self.network, multi_avg_fn=get_ema_multi_avg_fn(0.997))
-        self.estimator = Estimator(FRAMINGS[0].frequencies, plain_mask).to(device)
-        self.loss = Loss().to(device)
-        self.optimiser = Soap(self.network.parameters(), lr=0.0, decay=0.02)
-        self._memory: dict[Framing, Memory] = defaultdict(lambda: [None] * 3)
-
-    @property
-    def parts(self) -> dict[str, Any]:
-        """What a checkpoint holds."""
-        return {"network": self.network, "average": self.average, "optimiser": self.optimiser}
-
-    def _run(self, network: Any, batch: Batch, framing: Framing, memory: Memory) -> Any:
-        batch = Batch(*(tensor.to(self.device) for tensor in batch))
-        keep = (~batch.forget).float()
-        memory = [
-            pair
-            and tuple(
-                x.detach() * keep.repeat_interleave(x.shape[1] // len(keep))[:, None] for x in pair
-            )
-            for pair in memory
-        ]
-        outputs, memory = network(batch.features, memory)
-        estimate = self.estimator(outputs, batch.features, batch.log_snr)
-        return self.loss(batch, estimate, framing), memory
-
-    def step(self, batch: Batch, framing: Framing, learning_rate: float) -> dict[str, float]:
-        terms, self._memory[framing] = self._run(
-            self.network, batch, framing, self._memory[framing]
-        )
-        self.optimiser.zero_grad()
-        terms["loss"].backward()
-        if torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0).isfinite():
-            self.optimiser.param_groups[0]["lr"] = learning_rate
-            self.optimiser.step()
-            self.average.update_parameters(self.network)
-        return {name: term.item() for name, term in terms.items()}
-
-    @torch.no_grad()
-    def score(self, batch: Batch) -> dict[str, float]:
-        terms, _ = self._run(self.average, batch, FRAMINGS[0], [None] * 3)
-        return {name: round(term.item(), 4) for name, term in terms.items()}
-
-
-def _framing(step: int) -> Framing:
-    return FRAMINGS[step % LOW_DELAY_EVERY == 0]
 
 
 @dataclass
 class _Supply(IterableDataset[tuple[int, Batch]]):
     """Each step's batch, made in a process of its own."""
 
-    composer: Composer
+    folder: Path
     rows: int
     seed: int
     steps: range
 
     def __iter__(self) -> Iterator[tuple[int, Batch]]:
-        rng = np.random.default_rng([self.seed, self.steps.start])
-        sources = {f: batches(self.composer, rng, f, self.rows) for f in FRAMINGS}
+        rng, corpora = np.random.default_rng([self.seed, self.steps.start]), _corpora(self.folder)
+        sources = {framing: batches(corpora, rng, framing, self.rows) for framing in FRAMINGS}
         for step in self.steps:
-            yield step, next(sources[_framing(step)])
+            yield step, next(sources[FRAMINGS[step % len(FRAMINGS)]])
 
 
-def _corpus(folder: Path, stem: Path) -> Corpus:
-    is_speech = stem.name.endswith("speech")
-    if not stem.with_suffix(".json").exists():
-        pack(folder, stem, judge_background=is_speech)
-    return Corpus(stem, CLEAN_RANGE_DB if is_speech else 0.0)
+def _corpora(folder: Path) -> Corpora:
+    stems = {tuple(path.stem.split("-")): path.with_suffix("") for path in folder.glob("*-*0.json")}
+    return {(kind, int(rate)): Corpus(stem) for (kind, rate), stem in stems.items()}
+
+
+def _packed(into: Path, **folders: Path | None) -> Path:
+    for kind, folder in folders.items():
+        if folder and not (into / f"{kind}-{RATE}.json").exists():
+            pack(folder, kind, into)
+    return into
+
+
+def _held_out(corpora: Corpora) -> list[Batch]:
+    """96 scenes of 6 s, the same in every run."""
+    rng, frames, result = np.random.default_rng(0), 3 * CHUNK_FRAMES, []
+    kinds = [(full_band(PLAIN), FULL_RATE)] * 2 + [(PLAIN, RATE)] * 6
+    for _ in range(12):
+        scenes = [(scene(rng, corpora, frames * f.hop, rate), f) for f, rate in kinds]
+        result.append(collate([next(chunks(*each, frames)) for each in scenes], [True] * 8))
+    return result
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large blocks back at once, and faulting them in again halves training speed."""
+    if platform.libc_ver()[0] == "glibc":
+        most_mappings, trim_threshold = -4, -1
+        ctypes.CDLL(None).mallopt(most_mappings, 0)
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
+
+
+def _means(records: list[dict[str, float]]) -> dict[str, float]:
+    return {name: round(float(np.mean([r[name] for r in records])), 4) for name in records[0]}
 
 
 @click.command(help=__doc__)
-@click.option("--speech", required=True, type=_FOLDER, help="Clean speech, a sub-folder a speaker.")
-@click.option("--noise", required=True, type=_FOLDER, help="Noise, a sub-folder a kind.")
+@click.option("--corpus", type=_FOLDER, help="What `python -m training.corpus` built.")
+@click.option("--speech", type=_FOLDER, help="Clean speech, a sub-folder a speaker.")
+@click.option("--noise", type=_FOLDER, help="Noise, a sub-folder a kind.")
 @click.option("--rooms", type=_FOLDER, help="Impulse responses, to add to the synthetic ones.")
 @click.option("--validation", nargs=2, type=_FOLDER, help="Held-out speech and noise folders.")
 @click.option("-o", "--output", required=True, type=click.Path(path_type=Path))
-@click.option("--start-from", type=click.Path(exists=True), help="A learned prior to fine-tune.")
+@click.option("--start-from", help="A learned prior to fine-tune: a file, or `learned`.")
 @click.option("--steps", default=20000, show_default=True)
-@click.option("--batch", "rows", default=16, show_default=True, help="3 s stretches a step.")
-@click.option("--learning-rate", default=3e-3, show_default=True)
-@click.option("--checkpoint-every", default=250, show_default=True)
+@click.option("--batch", "rows", default=16, show_default=True, help="2 s stretches a step.")
+@click.option("--learning-rate", default=2e-3, show_default=True)
+@click.option("--filtered", default=0.5, show_default=True, help="The complex filter's share.")
+@click.option("--checkpoint-every", default=500, show_default=True)
 @click.option("--plain-mask", is_flag=True, help="The ablation: a band mask in place of (14).")
 @click.option("--device", default="cuda" if torch.cuda.is_available() else "cpu")
 @click.option("--seed", default=0, show_default=True)
 def main(output: Path, steps: int, rows: int, seed: int, **options: Any) -> None:
     output.mkdir(parents=True, exist_ok=True)
-    speech, noise = (_corpus(options[name], output / name) for name in ("speech", "noise"))
-    rooms = options["rooms"] and _corpus(options["rooms"], output / "rooms")
-    held_out = None
-    if options["validation"]:
-        stems = output / "held-out-speech", output / "held-out-noise"
-        voices, sounds = map(_corpus, options["validation"], stems)
-        scenes = list(mixtures(voices, sounds, 96, CHUNK_SAMPLES, seed=0))
-        held_out = collate([next(chunks(s, FRAMINGS[0])) for s in scenes], [True] * len(scenes))
+    if options["corpus"]:
+        train, validation = options["corpus"] / "train", options["corpus"] / "validation"
+    elif options["speech"] and options["noise"]:
+        train = _packed(output / "train", **{k: options[k] for k in ("speech", "noise", "rooms")})
+        speech, noise = options["validation"] or (None, None)
+        validation = _packed(output / "validation", speech=speech, noise=noise)
+    else:
+        raise click.UsageError("give --corpus, or --speech and --noise")
+    held_out = _held_out(_corpora(validation)) if validation.exists() else []
 
+    _keep_freed_memory()
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
-    trainer = Trainer(options["plain_mask"], options["device"])
+    trainer = Trainer(options["device"], options["filtered"], options["plain_mask"])
     checkpoint, done = output / "checkpoint.pt", 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=options["device"])
@@ -151,25 +135,25 @@ def main(output: Path, steps: int, rows: int, seed: int, **options: Any) -> None
         for name, part in trainer.parts.items():
             part.load_state_dict(saved[name])
     elif options["start_from"]:
-        weights = file.read(options["start_from"])[1]
-        trainer.network.load_state_dict({k: torch.from_numpy(v) for k, v in weights.items()})
+        trainer.start_from(getattr(load(options["start_from"]), "arrays", {}))
 
-    supply = _Supply(Composer(speech, noise, rooms), rows, seed, range(done + 1, steps + 1))
-    print(f"{speech.hours:.1f} h of speech, {noise.hours:.1f} h of noise, from step {done}")
+    hours = {kind: _corpora(train)[kind, RATE].hours for kind in ("speech", "noise")}
+    print("{speech:.1f} h of speech, {noise:.1f} h of noise,".format(**hours), f"from step {done}")
+    supply = _Supply(train, rows, seed, range(done + 1, steps + 1))
     losses, started = [], time.monotonic()
-    for step, batch in DataLoader(supply, batch_size=None, num_workers=1, prefetch_factor=8):
+    for step, batch in DataLoader(supply, batch_size=None, num_workers=1, prefetch_factor=16):
         # Constant, then a linear fall over the last 60% of the steps.
         schedule = min(step / WARM_UP_STEPS, 1, 0.01 + (steps - step) / (0.6 * steps))
-        terms = trainer.step(batch, _framing(step), schedule * options["learning_rate"])
-        losses.append(terms["loss"])
+        framing = FRAMINGS[step % len(FRAMINGS)]
+        losses.append(trainer.step(batch, framing, schedule * options["learning_rate"])["loss"])
         if step % options["checkpoint_every"] == 0 or step == steps:
             state = {name: part.state_dict() for name, part in trainer.parts.items()}
             torch.save({**state, "step": step}, output / "checkpoint.new")
             (output / "checkpoint.new").replace(checkpoint)
             if not options["plain_mask"]:
-                export(trainer.average.module, output / "prior.npz")
+                trainer.export(output / "prior.npz")
             record = {"step": step, "seconds": round(time.monotonic() - started)}
-            scores = {} if held_out is None else trainer.score(held_out)
+            scores = _means([trainer.score(each, PLAIN) for each in held_out]) if held_out else {}
             print(json.dumps({**record, "train": round(np.mean(losses), 4), **scores}), flush=True)
             losses.clear()
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import numbers
-import os
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -38,6 +37,7 @@ class Settings:
     prior: Any = "frequency-dependent"
     estimator: Any = "wiener"
     uncertainty: str = "nonlinear"
+    post_filter: Any = None
     link_channels: bool = False
     delay_ms: float = FRAME_MS
     tuning: Tuning = PUBLISHED
@@ -49,17 +49,15 @@ PRESETS = {
     "paper": Settings("paper", reduction_db=15.0),
 }
 DEFAULT_PRESET = "learned"
-OPTIONS = tuple(field.name for field in fields(Settings) if field.name != "tuning")
+OPTIONS = tuple(field.name for field in fields(Settings))
 
 
-def resolve(**options: Any) -> Settings:
-    """Check `options` and lay them over their preset. An option set to None keeps its default."""
+def over_preset(default: str, options: dict[str, Any]) -> Settings:
+    """`options` over the preset that they name, or else over `default`. The prior is not checked."""
     for name in options:
         check_choice("option", name, OPTIONS)
     given = {name: value for name, value in options.items() if value is not None}
-    # Without its network, the default preset's strength would leave musical noise.
-    is_network = _check_prior(given.get("prior", "learned"))
-    preset = given.get("preset", DEFAULT_PRESET if is_network else "classic")
+    preset = given.get("preset", default)
     check_choice("preset", preset, tuple(PRESETS))
     settings = replace(PRESETS[preset], **given)
 
@@ -71,23 +69,14 @@ def resolve(**options: Any) -> Settings:
     _check_range("delay_ms", settings.delay_ms, MIN_DELAY_MS, FRAME_MS, "ms")
     if settings.link_channels not in (True, False):
         raise InputError(f"link_channels must be True or False, not {settings.link_channels!r}")
+    if not (settings.post_filter is None or callable(settings.post_filter)):
+        raise InputError("post_filter must be a class or factory, as for the other plug-ins")
+    if not isinstance(settings.tuning, Tuning):
+        raise InputError(f"tuning must be an unhiss.tuning.Tuning, not {settings.tuning!r}")
     sources = [name for name in ("noise_tracker", "noise", "noise_psd") if name in given]
     if len(sources) > 1:
         raise InputError(f"{' and '.join(sources)} each set the noise PSD: give only one")
     return settings
-
-
-def _check_prior(prior: Any) -> bool:
-    """Whether `prior` is a network, if it is a prior at all."""
-    if callable(prior) or (isinstance(prior, str) and prior in PRIORS):
-        return bool(prior == "learned")
-    from unhiss.prior import FittedPrior, LearnedPrior, load
-
-    if isinstance(prior, os.PathLike) or (isinstance(prior, str) and os.path.exists(prior)):
-        prior = load(prior)
-    if not isinstance(prior, FittedPrior | LearnedPrior):
-        check_choice("prior", prior, (*PRIORS, "the path of a prior file"))
-    return isinstance(prior, LearnedPrior)
 
 
 def check_format(rate: Any, channels: Any) -> tuple[int, int]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from unhiss.errors import InputError
-from unhiss.native import Floats, State, floats
+from unhiss.native import Floats, State, Variable, floats
 
 # Powers are held above this (-240 dB), so that every ratio and logarithm is defined.
 POWER_FLOOR = 1e-24
@@ -18,23 +18,39 @@ MIN_SNR, MAX_SNR = 1e-12, 1e12
 
 
 class Frame(State):
-    """What is known about the current frame. Every array but `q` has one value per bin."""
+    """What is known about the current frame. An array has one value per bin unless it says."""
 
     bins: int
-    power: Floats  # |Y|²
+    channels: int  # those that share this frame's estimates
+    gap: int
+    spectrum: Floats  # Y. For each channel the real parts, and `gap` later the imaginary ones
+    power: Floats  # |Y|², the mean over the channels
     noise_psd: Floats  # σ²_V
     speech_psd: Floats  # the estimate of σ²_S
-    q: Floats  # the shape parameter of that estimate, (11)
+    q: Floats  # one value: the shape parameter of that estimate, (11)
     prior_mean: Floats  # μ of (12), as the natural log of a ratio to the noise PSD
     prior_spread: Floats  # φ of (12), in nepers
     gain: Floats  # before the limit of `reduction_db`
+    presence: Floats  # one value: the probability of speech, or -1 if no stage knows it
+    output: Floats  # the estimate of S, laid out like `spectrum`
+    written: Variable[int] = 0  # the bins of `output` that count. The rest are `gain` times Y
 
 
-ARRAYS = ("power", "noise_psd", "speech_psd", "q", "prior_mean", "prior_spread", "gain")
+_PER_BIN = ("power", "noise_psd", "speech_psd", "prior_mean", "prior_spread", "gain")
 
 
-def new_frame(bins: int) -> Frame:
-    return Frame(bins=bins, **{name: floats(1 if name == "q" else bins) for name in ARRAYS})
+def new_frame(bins: int, channels: int = 1) -> Frame:
+    gap = bins + 15  # whole cache lines, as every transform has a multiple of 16 bins and one
+    return Frame(
+        bins=bins,
+        channels=channels,
+        gap=gap,
+        spectrum=floats(2 * channels * gap),
+        output=floats(2 * channels * gap),
+        q=floats(1),
+        presence=floats([-1.0]),
+        **{name: floats(bins) for name in _PER_BIN},
+    )
 
 
 def checked_powers(bins: int, **arrays: Any) -> dict[str, Any]:

@@ -11,13 +11,17 @@ from functools import lru_cache
 import numpy as np
 
 from unhiss.engine.frame import POWER_FLOOR, SILENCE, Frame
+from unhiss.engine.offset import Offsets, add_offset, new_offsets, window_without_offset
 from unhiss.engine.samples import MAX_SAMPLE
 from unhiss.engine.stages import run_stages
 from unhiss.framing import Framing
-from unhiss.native import Addresses, Floats, Samples, State, Variable, floats, kernel
+from unhiss.native import Addresses, Floats, Samples, State, Variable, floats, inline, kernel
 from unhiss.native import fft as fourier
 from unhiss.native.fft import Fft
 from unhiss.native.maths import clip, larger
+from unhiss.native.primitives import sqrt
+
+_LEAST_POWER = 1e-36
 
 
 class Block(State):
@@ -50,7 +54,8 @@ class Lane(State):
     history: Samples  # per channel: the last `length` samples, the newest hop still filling
     finished: Samples  # per channel: one hop of output
     overlap: Floats  # per channel: the second half of the last synthesis
-    spectra: Floats  # per channel: real, then imaginary parts
+    removes_offset: int
+    offsets: Offsets
     scratch: Floats
     filled: Variable[int] = 0
     phase: Variable[int] = 0
@@ -58,7 +63,13 @@ class Lane(State):
 
 
 def new_lane(
-    framing: Framing, block: Block, channels: range, frame: Frame, table: Addresses, stages: int
+    framing: Framing,
+    block: Block,
+    channels: range,
+    frame: Frame,
+    table: Addresses,
+    stages: int,
+    removes_offset: bool,
 ) -> Lane:
     analysis, synthesis = _windows(framing)
     fft = fourier.plan(framing.size)
@@ -81,7 +92,8 @@ def new_lane(
         history=np.zeros(count * framing.length),
         finished=np.zeros(count * framing.hop),
         overlap=floats(count * framing.hop),
-        spectra=floats(count * 2 * fft.gap),
+        removes_offset=removes_offset,
+        offsets=new_offsets(framing, analysis, count),
         scratch=floats(framing.size),
         silent=True,
     )
@@ -102,10 +114,12 @@ def _analyse(lane: Lane) -> None:
         start = channel * lane.length
         for n in range(lane.length):
             scratch[n] = np.float32(lane.history[start + n]) * lane.analysis_window[n]
+        if lane.removes_offset:
+            window_without_offset(lane.offsets, channel, lane.history[start:], scratch)
         for n in range(lane.length, 2 * lane.fft.half):
             scratch[n] = 0.0
-        real = lane.spectra[2 * channel * lane.fft.gap :]
-        imaginary = real[lane.fft.gap :]
+        real = frame.spectrum[2 * channel * frame.gap :]
+        imaginary = real[frame.gap :]
         fourier.forward(lane.fft, scratch, real, imaginary)
         earlier = 1.0 if channel else 0.0
         audible = 0
@@ -116,20 +130,48 @@ def _analyse(lane: Lane) -> None:
         lane.silent = not audible
 
 
+@inline
+def _keep_what_goes(frame: Frame, channel: int, floor: float) -> None:
+    """Replace the channel's spectrum by the conjugate of what is to be removed from it.
+
+    This is the one place where `reduction_db` acts. It bounds a rise too, so 0 dB changes nothing.
+    """
+    real, output = (
+        frame.spectrum[2 * channel * frame.gap :],
+        frame.output[2 * channel * frame.gap :],
+    )
+    imaginary, written = real[frame.gap :], frame.written if floor < 1.0 else 0
+    for k in range(written):
+        # The size is limited as a gain is. The phase is that of the input mixed back.
+        a, b, c, d = real[k], imaginary[k], output[k], output[frame.gap + k]
+        size = sqrt(a * a + b * b)
+        size = clip(sqrt(c * c + d * d), size * floor, size / floor)
+        c, d = c + floor * (a - c), d + floor * (b - d)
+        mixed = c * c + d * d
+        scale = size / sqrt(larger(mixed, _LEAST_POWER))
+        c, d = (scale * c, scale * d) if mixed > _LEAST_POWER else (floor * a, floor * b)
+        real[k], imaginary[k] = a - c, d - b
+    real, imaginary, gain = real[written:], imaginary[written:], frame.gain[written:]
+    for k in range(frame.bins - written):
+        cut = 1.0 - clip(gain[k], floor, 1.0 / floor)
+        real[k] *= cut
+        imaginary[k] *= -cut
+
+
 @kernel
 def _synthesise(lane: Lane) -> None:
-    """Apply the frame's gain to each channel, finish one hop of output, and slide the frame on."""
-    hop, gain, window = lane.hop, lane.frame.gain, lane.synthesis_window
+    """Apply the frame's result to each channel, finish one hop of output, and slide the frame on."""
+    hop, frame, window = lane.hop, lane.frame, lane.synthesis_window
     oldest, floor = lane.length - 2 * hop, lane.block.gain_floor
     for channel in range(lane.channels):
-        real = lane.spectra[2 * channel * lane.fft.gap :]
-        imaginary = real[lane.fft.gap :]
-        for k in range(lane.frame.bins):
-            # Amplitude estimators can exceed 1. The limit bounds that too, so 0 dB changes nothing.
-            cut = 1.0 - clip(gain[k], floor, 1.0 / floor)
-            real[k] *= cut
-            imaginary[k] *= -cut
-        fourier.backward(lane.fft, real, imaginary, lane.scratch)
+        _keep_what_goes(frame, channel, floor)
+        real = frame.spectrum[2 * channel * frame.gap :]
+        real[frame.gap] = real[frame.gap + frame.bins - 1] = 0.0  # the two ends are real
+        fourier.backward(lane.fft, real, real[frame.gap :], lane.scratch)
+        if lane.removes_offset:
+            add_offset(
+                lane.offsets, channel, (1.0 - floor) * np.float32(lane.fft.half), lane.scratch
+            )
         removed, overlap = lane.scratch[oldest:], lane.overlap[channel * hop :]
         start = channel * lane.length
         for n in range(hop):
@@ -145,6 +187,7 @@ def _synthesise(lane: Lane) -> None:
 def _enhance_frame(lane: Lane) -> None:
     """Algorithm 1, for one segment."""
     _analyse(lane)
+    lane.frame.written = 0
     if not lane.silent:  # digital silence says nothing about the noise or the speech
         run_stages(lane.table, lane.phase * lane.stages, lane.stages, lane.frame_address)
     run_stages(lane.table, lane.phases * lane.stages, lane.observers, lane.frame_address)

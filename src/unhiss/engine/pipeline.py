@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
-from unhiss import prior as priors
 from unhiss.engine.frame import Frame
+from unhiss.engine.options import as_prior, resolve
 from unhiss.engine.plugins import Q_RANGE, Plugin
 from unhiss.errors import InputError
 from unhiss.framing import framing_for
@@ -16,11 +15,6 @@ from unhiss.gain.weight import MODELS, NEPERS_PER_DB, RULES, Rule
 from unhiss.native import Floats
 from unhiss.noise import tracker
 from unhiss.noise.known import checked_psd, known_noise, measured_psd
-from unhiss.prior.fitted import SPREAD_RANGE_DB, FittedPrior, fitted_prior
-from unhiss.prior.learned import learned_prior
-from unhiss.prior.shape import SPREADS
-from unhiss.prior.weights import LearnedPrior
-from unhiss.settings import resolve
 from unhiss.speech import estimator
 from unhiss.speech.decision_directed import decision_directed
 from unhiss.tuning import PUBLISHED
@@ -34,21 +28,17 @@ class Pipeline:
 
     def __init__(self, rate: int, channels: int, options: dict[str, Any]) -> None:
         settings = resolve(**options)
-        prior = settings.prior
-        is_name = isinstance(prior, str | os.PathLike) and prior != "uniform"
-        self._prior = priors.load(prior) if is_name else prior
+        self._prior = as_prior(settings.prior)
+        self.removes_offset = self._prior.removes_offset(settings)
         framing = framing_for(rate, settings.delay_ms)
         self.settings, self.framing = settings, framing
-        self.failures: list[BaseException] = []
         self._model = MODELS[settings.uncertainty]
         self._noise_psd = None
         if settings.noise is not None:
             self._noise_psd = measured_psd(settings.noise, framing, channels)
         elif settings.noise_psd is not None:
             self._noise_psd = checked_psd(settings.noise_psd, framing, channels)
-        # Only the network can do without an estimate of the speech PSD.
-        is_network = isinstance(self._prior, LearnedPrior)
-        self._speech_psd = settings.speech_psd or (None if is_network else "tcs")
+        self._speech_psd = settings.speech_psd or ("tcs" if self._prior.needs_speech_psd else None)
         if self._speech_psd == "decision-directed" and self._model.uses_q:
             raise InputError(
                 f"uncertainty {settings.uncertainty!r} needs the speech PSD estimate's Q, and "
@@ -58,21 +48,22 @@ class Pipeline:
 
     def stages(self, frame: Frame, channels: range, extra: dict[Rule, Floats]) -> list[Any]:
         """One estimator's stages. Each rule in `extra` has its mean written to its array too."""
-        settings, stages = self.settings, [self._noise(frame, channels)]
-        if isinstance(self._prior, LearnedPrior):  # early, because it corrects the noise PSD
-            stages += learned_prior(self._prior, self.framing)
+        settings, prior = self.settings, self._prior.stages(self.settings, self.framing, frame)
+        if self._model.density:  # these models centre on the speech PSD estimate instead
+            prior = prior._replace(spreads=(1.0, 1.0), late=[centre_on_estimate()])
         speech, q_range, feedback = self._speech(frame)
-        prior, spreads = self._priors(frame)
-        stages += speech + prior
+        stages = [self._noise(frame, channels), *prior.early, *speech, *prior.late]
+        means = list(extra.items())
         if callable(settings.estimator):
             stages.append(self._plugin("estimator", frame))
         else:
-            stages.append(self._lookup(RULES[settings.estimator], q_range, spreads, frame.gain))
-        stages += [self._lookup(rule, q_range, spreads, result) for rule, result in extra.items()]
-        return stages + feedback
+            means.insert(0, (RULES[settings.estimator], frame.gain))
+        stages += [self._lookup(rule, q_range, prior.spreads, result) for rule, result in means]
+        stages += [*feedback, *prior.after_gain]
+        return stages + ([self._plugin("post_filter", frame)] if settings.post_filter else [])
 
     def _plugin(self, role: str, frame: Frame) -> Plugin:
-        return Plugin(role, getattr(self.settings, role), self.framing, frame, self.failures)
+        return Plugin(role, getattr(self.settings, role), self.framing, frame)
 
     def _noise(self, frame: Frame, channels: range) -> Any:
         if self._noise_psd is not None:
@@ -93,31 +84,16 @@ class Pipeline:
         stage, q_range = estimator(self._speech_psd, self.framing, self.settings.tuning)
         return [stage], q_range, []
 
-    def _priors(self, frame: Frame) -> tuple[list[Any], Range]:
-        """The stages, and the range of the prior's spread."""
-        if self._model.density:
-            return [centre_on_estimate()], (1.0, 1.0)
-        if isinstance(self._prior, FittedPrior):
-            stage, spreads = fitted_prior(self._prior, self.framing, self.settings.tuning)
-            return [stage], spreads
-        if callable(self._prior):
-            low, high = SPREAD_RANGE_DB
-            return [self._plugin("prior", frame)], (low * NEPERS_PER_DB, high * NEPERS_PER_DB)
-        if isinstance(self._prior, LearnedPrior):
-            return [], SPREADS
-        frame.prior_spread[:] = float("inf")
-        return [], (1.0, 1.0)
-
     def _lookup(self, rule: Rule, q_range: Range, spreads: Range, result: Floats) -> Any:
         model = self._model
         least_q, most_q = q_range if model.uses_q else (0.0, 0.0)
         own = float(model.uses_observation)
         # Absent speech and an uncertain noise PSD extend the paper's own model alone.
-        extends = isinstance(self._prior, FittedPrior) and not model.density
+        extends = self._prior.is_tuned and not model.density
         tuning = self.settings.tuning if extends else PUBLISHED
         design = Design(
             rule,
-            model.density or ("uniform" if self._prior == "uniform" else "log-normal"),
+            model.density or self._prior.density,
             counts=(least_q + own, most_q + own),
             lowest_power=least_q / max(least_q + own, 1),
             spreads=spreads,

@@ -11,13 +11,14 @@ from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from typing import Any
 
+from unhiss.engine.options import resolve
 from unhiss.errors import InputError, UnhissError
 from unhiss.files import kinds, progress
 from unhiss.files.atomic import OutputExistsError
 from unhiss.files.plan import Plan
 from unhiss.files.recording import NotAudioError
 from unhiss.files.results import Result, Summary
-from unhiss.settings import PRIORS, resolve
+from unhiss.settings import PRIORS
 
 Path = str | os.PathLike[str]
 # A short file takes less time than sending it to a worker, so short files travel in groups.

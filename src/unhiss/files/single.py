@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from unhiss.engine.options import resolve
 from unhiss.errors import InputError
 from unhiss.files import kinds
 from unhiss.files.reading import Place, name_of, naming, open_recording
 from unhiss.files.recording import RawFormat, Recording, Track
 from unhiss.files.results import Result
 from unhiss.files.writing import open_output
-from unhiss.settings import resolve
 
 if TYPE_CHECKING:
     from unhiss.stream import Stream

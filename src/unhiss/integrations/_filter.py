@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.settings import check_reduction, resolve
+from unhiss.engine.options import resolve
+from unhiss.settings import check_reduction
 from unhiss.stream import Stream
 
 

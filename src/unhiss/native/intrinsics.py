@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -20,11 +21,10 @@ from numba.extending import (
 )
 
 from unhiss.native import primitives
-from unhiss.native.primitives import LANES
+from unhiss.native.primitives import LANES, WIDE
 from unhiss.native.state import SLOT_BYTES, State, layout
 
 _FLOAT, _INT, _BYTES = ir.FloatType(), ir.IntType(32), ir.IntType(8).as_pointer()
-_VECTOR = ir.VectorType(_FLOAT, LANES)
 
 
 class StateType(types.Type):
@@ -36,12 +36,16 @@ class StateType(types.Type):
 
 
 class VectorType(types.Type):
-    """Eight float32 lanes."""
+    """Lanes of float32."""
+
+    def __init__(self, name: str, lanes: int) -> None:
+        self.native = ir.VectorType(_FLOAT, lanes)
+        super().__init__(name)
 
 
-vector = VectorType("float32x8")
+vector, wide = VectorType("vector", LANES), VectorType("wide", WIDE)
 register_model(StateType)(models.OpaqueModel)
-register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.native))
 
 
 def numba_type(kind: Any) -> types.Type:
@@ -110,32 +114,55 @@ def _define(function: Any, result: Any, *arguments: Any) -> Callable[[Any], Any]
 
 
 def _shuffle(builder: Any, left: Any, right: Any, lanes: Any) -> Any:
-    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INT, LANES), list(lanes)))
+    order = ir.Constant(ir.VectorType(_INT, left.type.count), list(lanes))
+    return builder.shuffle_vector(left, right, order)
 
 
-_floats, _index = types.CPointer(types.float32), types.int64
+def _load(builder: Any, array: Any, start: Any, kind: VectorType = vector) -> Any:
+    pointer = builder.bitcast(builder.gep(array, [start]), kind.native.as_pointer())
+    return builder.load(pointer, align=4)
 
 
-@_define(primitives.load, vector, _floats, _index)
-def _load(builder: Any, array: Any, start: Any) -> Any:
-    return builder.load(builder.bitcast(builder.gep(array, [start]), _VECTOR.as_pointer()), align=4)
-
-
-@_define(primitives.store, types.none, _floats, _index, vector)
 def _store(builder: Any, array: Any, start: Any, value: Any) -> None:
-    builder.store(value, builder.bitcast(builder.gep(array, [start]), _VECTOR.as_pointer()), 4)
+    builder.store(value, builder.bitcast(builder.gep(array, [start]), value.type.as_pointer()), 4)
 
 
-@_define(primitives.splat, vector, types.float32)
-def _splat(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(ir.Constant(_VECTOR, None), value, _INT(0))
-    return _shuffle(builder, first, first, [0] * LANES)
+def _spread(builder: Any, value: Any, kind: VectorType = vector) -> Any:
+    """`value`, in every lane if it is a number."""
+    if value.type == kind.native:
+        return value
+    first = builder.insert_element(ir.Constant(kind.native, None), value, _INT(0))
+    return _shuffle(builder, first, first, [0] * kind.native.count)
 
 
-@_define(primitives.clamp, vector, vector, vector, vector)
-def _clamp(builder: Any, value: Any, low: Any, high: Any) -> Any:
-    value = builder.select(builder.fcmp_ordered(">", value, low), value, low)
-    return builder.select(builder.fcmp_ordered("<", value, high), value, high)
+def _clamp(builder: Any, value: Any, *bounds: Any, kind: VectorType) -> Any:
+    for test, bound in zip("><", bounds, strict=True):
+        bound = _spread(builder, bound, kind)
+        value = builder.select(builder.fcmp_ordered(test, value, bound), value, bound)
+    return value
+
+
+def _arithmetic(builder: Any, *operands: Any, name: str, kind: VectorType) -> Any:
+    left, right = (_spread(builder, operand, kind) for operand in operands)
+    return getattr(builder, name)(left, right, flags=() if name == "fdiv" else ("contract",))
+
+
+_floats, _index, _number = types.CPointer(types.float32), types.int64, types.float32
+_OPERATORS = {
+    operator.add: "fadd",
+    operator.iadd: "fadd",
+    operator.sub: "fsub",
+    operator.mul: "fmul",
+    operator.truediv: "fdiv",
+}
+_define(primitives.splat, vector, _number)(_spread)
+for _kind, _loader in ((vector, primitives.load), (wide, primitives.load_wide)):
+    _define(_loader, _kind, _floats, _index)(partial(_load, kind=_kind))
+    _define(primitives.store, types.none, _floats, _index, _kind)(_store)
+    _define(primitives.clamp, _kind, _kind, _number, _number)(partial(_clamp, kind=_kind))
+    for _operator, _name in _OPERATORS.items():
+        for _operands in ((_kind, _kind), (_kind, _number), (_number, _kind)):
+            _define(_operator, _kind, *_operands)(partial(_arithmetic, name=_name, kind=_kind))
 
 
 @_define(primitives.reverse, vector, vector)
@@ -176,9 +203,3 @@ _define(primitives.to_bits, types.int32, types.float32)(lambda b, x: b.bitcast(x
 _define(primitives.from_bits, types.float32, types.int64)(
     lambda b, x: b.bitcast(b.trunc(x, _INT), _FLOAT)
 )
-_FUSE = ("contract",)
-for _operator in (operator.add, operator.iadd):
-    _define(_operator, vector, vector, vector)(lambda b, x, y: b.fadd(x, y, flags=_FUSE))
-_define(operator.sub, vector, vector, vector)(lambda b, x, y: b.fsub(x, y, flags=_FUSE))
-_define(operator.mul, vector, vector, vector)(lambda b, x, y: b.fmul(x, y, flags=_FUSE))
-_define(operator.truediv, vector, vector, vector)(lambda b, x, y: b.fdiv(x, y))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from unhiss.native.kernel import inline
-from unhiss.native.primitives import Vector, clamp, from_bits, splat, to_bits
+from unhiss.native.primitives import Vector, clamp, from_bits, to_bits
 from unhiss.native.state import Floats
 
 _MANTISSA_BITS = 23
@@ -58,17 +58,17 @@ def log(x: Any) -> Any:
 @inline
 def tanh(x: Vector) -> Vector:
     """tanh of each lane, to 1e-4: Lambert's continued fraction, cut where it reaches 1."""
-    x = clamp(x, splat(-4.97), splat(4.97))
+    x = clamp(x, -4.97, 4.97)
     z = x * x
-    above = splat(135135.0) + z * (splat(17325.0) + z * (splat(378.0) + z))
-    below = splat(135135.0) + z * (splat(62370.0) + z * (splat(3150.0) + z * splat(28.0)))
+    above = 135135.0 + z * (17325.0 + z * (378.0 + z))
+    below = 135135.0 + z * (62370.0 + z * (3150.0 + z * 28.0))
     return x * above / below
 
 
 @inline
 def sigmoid(x: Vector) -> Vector:
     """The logistic function of each lane."""
-    return splat(0.5) + splat(0.5) * tanh(splat(0.5) * x)
+    return 0.5 + 0.5 * tanh(0.5 * x)
 
 
 @inline

@@ -1,6 +1,7 @@
 """The few operations that kernels need and numba lacks. `intrinsics` compiles them.
 
-A vector is eight float32 lanes with `+ - * /`. LLVM splits it on narrower hardware.
+A vector is eight float32 lanes with `+ - * /`. LLVM splits it on narrower hardware. A wide vector
+is the same with `WIDE` lanes. A number beside either stands for itself in every lane.
 """
 
 from __future__ import annotations
@@ -8,8 +9,10 @@ from __future__ import annotations
 from typing import Any
 
 from unhiss.native.state import Floats
+from unhiss.native.target import processor
 
 LANES = 8
+WIDE = 16 if "+avx512f" in processor()[2].split(",") else LANES
 Vector = Any
 
 
@@ -17,15 +20,19 @@ def load(array: Floats, start: int) -> Vector:
     """`array[start : start + 8]`."""
 
 
+def load_wide(array: Floats, start: int) -> Vector:
+    """`array[start : start + WIDE]`."""
+
+
 def store(array: Floats, start: int, vector: Vector) -> None:
-    """`array[start : start + 8] = vector`."""
+    """Write a vector of either width to `array`, from `start` on."""
 
 
 def splat(value: Any) -> Vector:
     """`value` in every lane."""
 
 
-def clamp(vector: Vector, low: Vector, high: Vector) -> Vector:
+def clamp(vector: Vector, low: Any, high: Any) -> Vector:
     """Each lane held to a range."""
 
 

@@ -22,7 +22,7 @@ def folder() -> Path:
     digest = hashlib.sha256(repr((llvmlite.__version__, processor())).encode())
     package = Path(__file__).parents[1]
     for part in ("native", "engine", "noise", "speech", "prior", "gain"):
-        for source in sorted((package / part).glob("*.py")):
+        for source in sorted((package / part).rglob("*.py")):
             digest.update(source.read_bytes())
     root = os.environ.get("UNHISS_CACHE_DIR") or platformdirs.user_cache_dir("unhiss")
     return Path(root) / digest.hexdigest()[:16]

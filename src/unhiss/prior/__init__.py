@@ -10,7 +10,8 @@ from unhiss.errors import InputError
 from unhiss.prior import file
 from unhiss.prior.fit import fit_prior
 from unhiss.prior.fitted import FittedPrior
-from unhiss.prior.weights import LearnedPrior
+from unhiss.prior.learned.migration import to_format_2
+from unhiss.prior.learned.network import LearnedPrior
 from unhiss.settings import PRIORS
 
 __all__ = ["FittedPrior", "LearnedPrior", "fit_prior", "load"]
@@ -27,9 +28,11 @@ def load(prior: str | os.PathLike[str]) -> FittedPrior | LearnedPrior:
 
 
 @lru_cache(maxsize=8)
-def _load(path: Path, *version: int) -> FittedPrior | LearnedPrior:
-    kind, arrays = file.read(path)
+def _load(path: Path, *stamp: int) -> FittedPrior | LearnedPrior:
+    kind, version, arrays = file.read(path)
     try:
+        if (kind, version) == ("network", 1):
+            arrays = to_format_2(arrays, file.read(file.DATA / "learned.npz")[2])
         return LearnedPrior(arrays) if kind == "network" else FittedPrior(**arrays)
-    except (InputError, KeyError, TypeError, ValueError) as error:
+    except (InputError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is a damaged prior ({error}): make it again") from error

@@ -21,6 +21,8 @@ from unhiss.gain.weight import NEPERS_PER_DB
 from unhiss.native import Floats, State, Variable, floats, kernel
 from unhiss.native.maths import clip, larger, log, total
 from unhiss.prior import file
+from unhiss.prior.method import Prior, PriorStages
+from unhiss.settings import Settings
 from unhiss.tuning import Tuning
 
 SPREAD_RANGE_DB = (3.0, 24.0)  # what the tables cover
@@ -29,12 +31,14 @@ _LEVEL_HZ = (60.0, 8000.0)
 
 
 @dataclass(frozen=True, eq=False)
-class FittedPrior:
+class FittedPrior(Prior):
     """μ and φ of (12) at each of `frequencies`, with μ in dB relative to the speech level."""
 
     frequencies: NDArray[np.float64]
     mean_db: NDArray[np.float64]
     spread_db: NDArray[np.float64]
+
+    is_tuned = True
 
     def __post_init__(self) -> None:
         shapes = {np.shape(array) for array in (self.frequencies, self.mean_db, self.spread_db)}
@@ -46,6 +50,9 @@ class FittedPrior:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `prior=` and `--prior` accept."""
         file.write(path, "fitted", asdict(self))
+
+    def stages(self, settings: Settings, framing: Framing, frame: Frame) -> PriorStages:
+        return _levelled(self, framing, settings.tuning)
 
 
 def level_band(framing: Framing) -> tuple[int, int, float]:
@@ -65,10 +72,8 @@ class Levelled(State):
     frames: Variable[float] = 0
 
 
-def fitted_prior(
-    prior: FittedPrior, framing: Framing, tuning: Tuning
-) -> tuple[Stage, tuple[float, float]]:
-    """The stage, and the range of its spread. Past the last fitted frequency, the prior holds."""
+def _levelled(prior: FittedPrior, framing: Framing, tuning: Tuning) -> PriorStages:
+    """Past the last fitted frequency, the prior holds."""
     first, count, to_level = level_band(framing)
     mean_db: Any = np.interp(framing.frequencies, prior.frequencies, prior.mean_db)
     spread_db: Any = np.interp(framing.frequencies, prior.frequencies, prior.spread_db)
@@ -86,7 +91,8 @@ def fitted_prior(
         least_share=framing.period / tuning.level_seconds,
         least_snr=10 ** (tuning.level_floor_db / 10),
     )
-    return Stage(follow_level, state), (float(spread.min()), float(spread.max()))
+    spreads = float(spread.min()), float(spread.max())
+    return PriorStages(spreads, late=[Stage(follow_level, state)])
 
 
 @kernel

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from unhiss.analysis import analyze_blocks
+from unhiss.engine.options import resolve
 from unhiss.errors import InputError
 from unhiss.files import Recording, atomic_write
 from unhiss.files.reading import naming, open_recording
@@ -24,7 +25,6 @@ from unhiss.report import charts
 from unhiss.report.excerpts import Excerpts, playable
 from unhiss.report.panels import SNR_RANGE_DB, decibels, panels, snr_db
 from unhiss.report.summary import Summary
-from unhiss.settings import resolve
 
 # Pages get passed on, so tags such as a phone's location stay out.
 _TAGS = ("title", "artist", "album", "date", "comment")

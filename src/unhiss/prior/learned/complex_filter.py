@@ -1,0 +1,76 @@
+"""The stage after (14): it adds to each low bin a complex-weighted sum of its neighbours.
+
+A real gain keeps the noisy phase, and the noise between harmonics. This mends some of both.
+"""
+
+from __future__ import annotations
+
+from unhiss.engine.frame import Frame
+from unhiss.engine.stages import Stage
+from unhiss.framing import Framing
+from unhiss.native import Ints, State, floats, kernel
+from unhiss.native.matrix import Dense, apply, product
+from unhiss.native.primitives import LANES, WIDE, load, load_wide, store
+from unhiss.prior.learned.layers import rectified
+from unhiss.prior.learned.patches import Patches, filter_groups, gather, new_patches
+from unhiss.prior.learned.shape import FILTER_BINS, TAPS
+from unhiss.prior.learned.trunk import Trunk
+from unhiss.prior.learned.weights import FilterWeights, Weights
+
+_LEAST_FILL = 0.85  # of the transform by the window. It was not trained on more padding
+
+
+class ComplexFilter(State):
+    weights: FilterWeights
+    trunk: Trunk
+    groups: Ints
+    patches: Patches
+    # Each layer holds its own input, with a column for each bin.
+    embed: Dense
+    hidden: Dense
+    taps: Dense
+
+
+def filter_stages(network: Weights, framing: Framing, channels: int, trunk: Trunk) -> list[Stage]:
+    if not network.is_filtered or framing.length < _LEAST_FILL * framing.size:
+        return []
+    weights, patches = network.filter, new_patches(framing, channels)
+    bias, first, second = (floats(weights.position) for _ in range(3))
+    state = ComplexFilter(
+        weights=weights,
+        trunk=trunk,
+        groups=filter_groups(framing),
+        patches=patches,
+        embed=product(patches.inputs.reshape(-1, FILTER_BINS), bias),
+        hidden=product(first, weights.hidden_bias),
+        taps=product(second, weights.taps_bias),
+    )
+    return [Stage(refine, state)]
+
+
+@kernel
+def refine(state: ComplexFilter, frame: Frame) -> None:
+    weights, work, width = state.weights, state.trunk.first, state.embed.rows
+    apply(weights.context, state.trunk.groups, work)
+    for block in range(FILTER_BINS // LANES):
+        context = work[state.groups[block] * width :]
+        for row in range(width):
+            at = row * FILTER_BINS + block * LANES
+            store(state.embed.bias, at, load(weights.position, at) + context[row])
+    for channel in range(frame.channels):
+        gather(state.patches, frame, channel)
+        rectified(state.embed, weights.embed, state.hidden.weights)
+        rectified(state.hidden, weights.hidden, state.taps.weights)
+        apply(state.taps, weights.taps, work)
+        for k in range(0, FILTER_BINS, WIDE):
+            at, gain = 2 * channel * frame.gap + k, load_wide(frame.gain, k)
+            real = gain * load_wide(frame.spectrum, at)
+            imaginary = gain * load_wide(frame.spectrum, at + frame.gap)
+            for tap in range(k, 2 * TAPS * FILTER_BINS, 2 * FILTER_BINS):
+                a, b = load_wide(work, tap), load_wide(work, tap + FILTER_BINS)
+                terms = state.patches.terms[tap:]
+                c, d = load_wide(terms, 0), load_wide(terms, FILTER_BINS)
+                real, imaginary = real + a * c - b * d, imaginary + a * d + b * c
+            store(frame.output, at, real)
+            store(frame.output, at + frame.gap, imaginary)
+    frame.written = FILTER_BINS

@@ -1,0 +1,50 @@
+"""The layers that the network's parts share."""
+
+from __future__ import annotations
+
+from unhiss.native import Floats, State, floats, inline, kernel
+from unhiss.native.maths import larger, sigmoid, tanh
+from unhiss.native.matrix import Dense, apply
+from unhiss.native.primitives import WIDE, load_wide, store
+
+
+class Memory(State):
+    joined: Floats  # per row: the input, then the hidden state
+    cell: Floats
+
+
+def new_memory(gates: Dense) -> Memory:
+    size = gates.rows * gates.inputs // 2
+    return Memory(joined=floats(2 * size), cell=floats(size))
+
+
+@kernel
+def rectified(layer: Dense, x: Floats, y: Floats) -> None:
+    apply(layer, x, y)
+    for i in range(layer.rows * layer.outputs):
+        y[i] = larger(y[i], 0.0)
+
+
+@inline
+def add(source: Floats, target: Floats, size: int) -> None:
+    for i in range(0, size, WIDE):
+        store(target, i, load_wide(target, i) + load_wide(source, i))
+
+
+@kernel
+def add_lstm(gates: Dense, memory: Memory, x: Floats, work: Floats) -> None:
+    """Step the LSTM on `x`, and add its output to `x`."""
+    size = gates.inputs // 2
+    for row in range(gates.rows):
+        for i in range(0, size, WIDE):
+            store(memory.joined, 2 * row * size + i, load_wide(x, row * size + i))
+    apply(gates, memory.joined, work)
+    for row in range(gates.rows):
+        for i in range(0, size, WIDE):
+            at, sums = row * size + i, work[4 * row * size + i :]
+            admit, keep = sigmoid(load_wide(sums, 0)), sigmoid(load_wide(sums, size))
+            cell = keep * load_wide(memory.cell, at) + admit * tanh(load_wide(sums, 2 * size))
+            hidden = sigmoid(load_wide(sums, 3 * size)) * tanh(cell)
+            store(memory.cell, at, cell)
+            store(memory.joined, at + (row + 1) * size, hidden)
+            store(x, at, load_wide(x, at) + hidden)

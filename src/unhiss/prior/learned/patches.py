@@ -1,0 +1,142 @@
+"""What the complex filter sees: each bin's neighbours in time and frequency, of Y·√G.
+
+The neighbours are first turned so that a steady tone looks the same at every frequency. Arrays
+here have a row for each input and a column for each bin, so that loops vectorise across bins.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+
+from unhiss.engine.frame import Frame
+from unhiss.engine.stages import Stage
+from unhiss.framing import Framing
+from unhiss.native import Floats, Ints, State, floats, inline, kernel
+from unhiss.native.maths import copy, larger, log
+from unhiss.native.primitives import LANES, sqrt
+from unhiss.prior.learned.shape import BAND_HZ, FILTER_BINS, GROUP_BANDS, PATCH_INPUTS, TAPS
+
+_FRAMES, _REACH = 3, 2  # the patch is this frame and the last two, by two bins on each side
+_CELLS = _FRAMES * (2 * _REACH + 1)
+_ROW = FILTER_BINS + 16  # starts `_REACH` bins below 0, where it stays zero
+# What is kept of a frame: Y·√G, the same with its magnitude's square root, and the log gain.
+_REAL, _IMAGINARY, _SMALL_REAL, _SMALL_IMAGINARY, _LOG_GAIN = range(0, 5 * _ROW, _ROW)
+_KEPT = 5 * _ROW
+_TINY = 1e-30
+
+
+class Patches(State):
+    turns: Floats  # cosines and sines by bin: to the frame's centre, then over 0, 1 and 2 frames
+    history: Floats  # for each channel, `_FRAMES` frames, the newest first
+    inputs: Floats  # `PATCH_INPUTS` rows, for the channel last gathered
+    terms: Floats  # real and imaginary rows of the `TAPS` nearest cells, in the bin's own phase
+    work: Floats
+
+
+def new_patches(framing: Framing, channels: int) -> Patches:
+    inputs = floats(PATCH_INPUTS * FILTER_BINS)
+    # Both change how a tone spreads over the bins: the window's shape, and its padding.
+    constants = inputs.reshape(PATCH_INPUTS, FILTER_BINS)[3 * _CELLS :]
+    constants[0] = 0.5 * np.log2(framing.phases)
+    constants[1] = 8 * (1 - framing.length / framing.size)
+    return Patches(
+        turns=_turns(framing),
+        history=floats(channels * _FRAMES * _KEPT),
+        inputs=inputs,
+        terms=floats(2 * TAPS * FILTER_BINS),
+        work=floats(3 * FILTER_BINS),
+    )
+
+
+@lru_cache(maxsize=64)
+def _turns(framing: Framing) -> Floats:
+    step = framing.length // 2
+    angles = np.outer([step, 0, step, 2 * step], 2 * np.pi * np.arange(_ROW) / framing.size)
+    return floats(np.stack([np.cos(angles), np.sin(angles)], axis=1))
+
+
+@lru_cache(maxsize=64)
+def filter_groups(framing: Framing) -> Ints:
+    """For each eight bins of the filter, the trunk's group that covers their middle."""
+    middles = framing.frequencies[LANES // 2 : FILTER_BINS : LANES]
+    return (np.searchsorted(BAND_HZ, middles) // GROUP_BANDS).astype(np.int32)
+
+
+@inline
+def _remember(state: Patches, frame: Frame, channel: int) -> None:
+    history = state.history[channel * _FRAMES * _KEPT :]
+    for age in range(_FRAMES - 1, 0, -1):
+        copy(history[(age - 1) * _KEPT :], history[age * _KEPT :], _KEPT)
+    spectrum, newest = frame.spectrum[2 * channel * frame.gap :], history[_REACH:]
+    for k in range(_ROW - 8):
+        root = sqrt(frame.gain[k])
+        a, b = spectrum[k] * root, spectrum[frame.gap + k] * root
+        c, d = state.turns[k], state.turns[_ROW + k]
+        newest[_REAL + k], newest[_IMAGINARY + k] = a * c - b * d, a * d + b * c
+    for k in range(_ROW - 8):
+        a, b = newest[_REAL + k], newest[_IMAGINARY + k]
+        shrink = 1.0 / sqrt(sqrt(a * a + b * b + _TINY))
+        newest[_SMALL_REAL + k], newest[_SMALL_IMAGINARY + k] = a * shrink, b * shrink
+    for k in range(_ROW - 8):
+        newest[_LOG_GAIN + k] = 1.0 + 0.25 * log(larger(frame.gain[k], 3e-4))
+
+
+@inline
+def _turn(cells: Floats, cosine: Floats, sine: Floats, rows: Floats) -> None:
+    """Fill a real and an imaginary row with `cells` times a complex number for each bin."""
+    for k in range(FILTER_BINS):
+        a, b, c, d = cells[k], cells[_ROW + k], cosine[k], sine[k]
+        rows[k], rows[FILTER_BINS + k] = a * c - b * d, a * d + b * c
+
+
+@kernel
+def gather(state: Patches, frame: Frame, channel: int) -> None:
+    """Take in this frame of one channel, and fill `inputs` and `terms`."""
+    _remember(state, frame, channel)
+    history = state.history[channel * _FRAMES * _KEPT :]
+    scale, cosine, sine = state.work, state.work[FILTER_BINS:], state.work[2 * FILTER_BINS :]
+    for k in range(FILTER_BINS):
+        scale[k] = _TINY
+    for cell in range(_CELLS):
+        cells = history[cell // 5 * _KEPT + _SMALL_REAL + cell % 5 :]
+        for k in range(FILTER_BINS):
+            scale[k] += cells[k] * cells[k] + cells[_ROW + k] * cells[_ROW + k]
+    centre = history[_SMALL_REAL + _REACH :]
+    for k in range(FILTER_BINS):
+        size = sqrt(centre[k] * centre[k] + centre[_ROW + k] * centre[_ROW + k] + _TINY)
+        scale[k] = 1.0 / (size * sqrt(scale[k] / np.float32(_CELLS)))
+
+    for age in range(_FRAMES):
+        past, turns = history[age * _KEPT :], state.turns[2 * (age + 1) * _ROW :]
+        # The inputs are relative to the centre's phase and the patch's power.
+        for k in range(FILTER_BINS):
+            a, b, c, d = (
+                centre[k] * scale[k],
+                centre[_ROW + k] * scale[k],
+                turns[k],
+                turns[_ROW + k],
+            )
+            cosine[k], sine[k] = a * c + b * d, a * d - b * c
+        for offset in range(2 * _REACH + 1):
+            rows = state.inputs[3 * (5 * age + offset) * FILTER_BINS :]
+            _turn(past[_SMALL_REAL + offset :], cosine, sine, rows)
+            copy(past[_LOG_GAIN + offset :], rows[2 * FILTER_BINS :], FILTER_BINS)
+        for k in range(FILTER_BINS):
+            a, b, c, d = state.turns[k], state.turns[_ROW + k], turns[k], turns[_ROW + k]
+            cosine[k], sine[k] = a * c + b * d, a * d - b * c
+        for offset in range(3):
+            rows = state.terms[2 * (3 * age + offset) * FILTER_BINS :]
+            _turn(past[_REAL + _REACH - 1 + offset :], cosine, sine, rows)
+
+
+@kernel
+def _gather_mono(state: Patches, frame: Frame) -> None:
+    gather(state, frame, 0)
+
+
+def patch_stage(framing: Framing) -> tuple[Stage, Patches]:
+    """The patches alone, for training."""
+    state = new_patches(framing, 1)
+    return Stage(_gather_mono, state), state
