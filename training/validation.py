@@ -107,8 +107,9 @@ def main(
         speech, noises, rooms = _corpora(Path(work) if noise else source, rate)
         size = int(seconds * speech.rate)
         for n, mixture in enumerate(mixtures(speech, noises, count, size, seed, rooms)):
-            both = mixture.speech, mixture.speech + mixture.noise
-            pair = np.array([resampled(audio, speech.rate, rate) for audio in both])
+            # The SNR is set again, since a lower rate leaves part of each signal out.
+            voice, background = (_unit(resampled(x, speech.rate, rate)) for x in mixture[:2])
+            pair = np.array([voice, voice + background * 10 ** (-mixture.snr_db / 20)])
             pair *= min(0.05, 0.9 / np.abs(pair).max())
             for name, audio in zip(("clean", "noisy"), pair, strict=True):
                 (output / name).mkdir(parents=True, exist_ok=True)

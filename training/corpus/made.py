@@ -10,6 +10,7 @@ import pyworld
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
+from training.corpus.measures import Spectrogram
 from training.corpus.packs import RATE, Audio, Clip, Corpus, quantised
 
 Floats = NDArray[np.float64]
@@ -21,6 +22,7 @@ _FREQUENCIES = np.fft.rfftfreq(_FFT_SIZE, 1 / RATE)
 _SCALE = np.array([-5, -3, -1, 0, 2, 4, 5, 7])
 _SYLLABLE_FRAMES = 8
 _HIGHEST_HZ = 1300.0
+_DRY_FALL_DB = 26.0
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,12 @@ class Voice:
 
 
 def made_clips(speech: Corpus, minutes: float, rng: Rng) -> Iterator[Clip]:
-    """About `minutes` of voices, grouped by style. Each stretch of speech serves every style."""
+    """About `minutes` of voices, grouped by style. A dry stretch of speech serves every style."""
     left, failures = minutes * 60 * RATE, 0
-    while left > 0 and failures < 100:
-        voice = _analysed(speech.clip(rng, 5 * RATE))
-        if len(voice.syllables()) < 3:
+    while left > 0 and failures < 500:
+        audio = speech.clip(rng, 5 * RATE)
+        is_dry = Spectrogram.of(audio, RATE).fall_db() >= _DRY_FALL_DB
+        if not is_dry or len((voice := _analysed(audio)).syllables()) < 3:
             failures += 1
             continue
         failures = 0
