@@ -36,7 +36,7 @@ class Analysis:
     noise_psd: Floats
     speech_psd: Floats
     q: Floats  # the shape parameter of the speech PSD estimate; 0 where there is none
-    gain: Floats  # as applied, after the limit of `reduction_db`
+    gain: Floats  # after the limit of `reduction_db`, and before any complex filter
     posterior_variance: Floats  # of the clean coefficient S given Y
     speech_probability: Floats
     enhanced: NDArray[Any]  # the audio that `enhance` returns
@@ -64,37 +64,34 @@ def analyze_blocks(
     blocks: Iterable[Any], rate: int, channels: int = 1, **options: Any
 ) -> Iterator[Analysis]:
     """`analyze` in constant memory: consecutive parts, of a second or less each."""
-    stream = _Recorder(rate, channels, **options)
-    aligned = Aligned(stream)
+    stream = Stream(rate, channels, **options)
+    recorder, aligned = _Recorder(stream), Aligned(stream)
     for block in map(as_audio, blocks):
-        for start in range(0, len(block) or 1, stream.piece):
-            yield stream.collect(aligned.process(block[start : start + stream.piece]))
-    yield stream.collect(aligned.flush())
+        for start in range(0, len(block) or 1, recorder.piece):
+            yield recorder.collect(aligned.process(block[start : start + recorder.piece]))
+    yield recorder.collect(aligned.flush())
 
 
-class _Recorder(Stream):
-    """A stream that copies out each frame's arrays. `collect` must follow every piece."""
+class _Recorder:
+    """Copies out each frame's arrays from a stream. `collect` must follow every piece."""
 
-    def __init__(self, rate: int, channels: int, **options: Any) -> None:
+    def __init__(self, stream: Stream) -> None:
+        self._stream, self._frames = stream, 0
         self._taps: list[dict[str, Any]] = []
-        self._frames = 0
-        super().__init__(rate, channels, **options)
-
-    @property
-    def piece(self) -> int:
-        """The most samples between two calls of `collect`."""
-        return max(PIECE_FRAMES, self.rate // max(2, self.channels))
+        # The most samples between two calls of `collect`.
+        self.piece = max(PIECE_FRAMES, stream.rate // max(2, stream.channels))
+        stream.observe(self._watch)
 
     def _watch(self, frame: Frame) -> tuple[dict[Rule, Floats], list[Any]]:
-        live = {name: getattr(frame, name) for name in _PER_FRAME}
+        live = {name: getattr(frame, name) for name in (*_PER_FRAME, "presence")}
         live |= {"mean": floats(frame.bins), "variance": floats(frame.bins)}
-        rows = self.piece // self._framing.hop + 1
+        rows = self.piece // self._stream.framing.hop + 1
         taps = {name: tap(x, np.empty((rows, len(x)), np.float32)) for name, x in live.items()}
         self._taps.append({name: stage.state for name, stage in taps.items()})
         return {RULES["wiener"]: live["mean"], WIENER_VARIANCE: live["variance"]}, [*taps.values()]
 
     def collect(self, enhanced: NDArray[Any]) -> Analysis:
-        framing, count = self._framing, self._taps[0]["q"].row
+        framing, count = self._stream.framing, self._taps[0]["q"].row
         arrays = {
             name: np.stack([t[name].rows[:count] for t in self._taps]) for name in self._taps[0]
         }
@@ -105,14 +102,18 @@ class _Recorder(Stream):
         arrays["speech_psd"] *= audible
         variance = arrays.pop("mean") * noise_psd + arrays.pop("variance") * power
         arrays["posterior_variance"] = variance * audible
-        probability = speech_probability(framing, power, arrays["gain"])
-        floor = self._block.gain_floor
+        probability = speech_probability(framing, power, arrays["gain"], arrays.pop("presence"))
+        floor = 10 ** (-self._stream.reduction_db / 20)
         arrays["gain"].clip(floor, 1 / floor, out=arrays["gain"])
         arrays["speech_probability"] = probability.astype(np.float32) * audible[..., 0]
         arrays["q"] = arrays["q"][..., 0]
         for name, array in arrays.items():
-            each = array.repeat(self.channels // len(array), axis=0)  # linked channels share a lane
+            each = array.repeat(
+                self._stream.channels // len(array), axis=0
+            )  # linked channels share a lane
             arrays[name] = array[0] if enhanced.ndim == 1 else np.moveaxis(each, 0, -1)
-        times = (self._frames + np.arange(count)) * (framing.hop / self.rate)
+        times = (self._frames + np.arange(count)) * (framing.hop / framing.rate)
         self._frames += count
-        return Analysis(self.rate, framing.frequencies.copy(), times, **arrays, enhanced=enhanced)
+        return Analysis(
+            framing.rate, framing.frequencies.copy(), times, **arrays, enhanced=enhanced
+        )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
@@ -11,15 +12,20 @@ from numpy.typing import NDArray
 from unhiss.engine import lane as lanes
 from unhiss.engine.frame import Frame, new_frame
 from unhiss.engine.pipeline import Pipeline
+from unhiss.engine.plugins import Plugin
 from unhiss.engine.presence import speech_probability
 from unhiss.engine.samples import as_audio, check_samples, full_scale
 from unhiss.engine.stages import link
 from unhiss.errors import InputError
+from unhiss.framing import Framing
 from unhiss.gain.weight import Rule
 from unhiss.native import Floats, loader
 from unhiss.settings import check_format, check_reduction
 
 PIECE_FRAMES = 8192  # longer blocks go through in pieces that stay in the processor's cache
+# For a new lane's frame: further means to look up, and stages to run after every frame.
+Watch = Callable[[Frame], tuple[dict[Rule, Floats], list[Any]]]
+_REENTERED = "a plug-in may read its own stream, but cannot feed, flush or reset it"
 
 
 class Stream:
@@ -37,8 +43,10 @@ class Stream:
         self._rate, self._channels = check_format(rate, channels)
         self._pipeline = Pipeline(self._rate, self._channels, options)
         self._framing = self._pipeline.framing
+        self._watch: Watch = lambda frame: ({}, [])
         self._run = loader.entry(lanes.process)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a plug-in may read its own stream
+        self._is_running = False
         self._block = lanes.Block(samples=np.zeros(0), channels=self._channels)
         self._reduction_db, self._bypass = float(self._pipeline.settings.reduction_db), False
         self._set_floor()
@@ -52,6 +60,10 @@ class Stream:
     @property
     def channels(self) -> int:
         return self._channels
+
+    @property
+    def framing(self) -> Framing:
+        return self._framing
 
     @property
     def delay(self) -> int:
@@ -83,12 +95,14 @@ class Stream:
         """For the latest frame, from 0 to 1. With several channels it is the highest."""
         with self._lock:
             frames = [lane.frame for lane in self._lanes if not lane.silent]
-            each = (speech_probability(self._framing, f.power, f.gain) for f in frames)
+            each = (speech_probability(self._framing, f.power, f.gain, f.presence) for f in frames)
             return float(max(each, default=0))
 
     def process(self, block: Any) -> NDArray[Any]:
         """Enhance (frames,) or (frames, channels) of any length, into the same shape and type."""
         with self._lock:
+            if self._is_running:
+                raise InputError(_REENTERED)
             # Live audio repeats one shape and type, for which everything is already in place.
             if not (
                 type(block) is np.ndarray
@@ -116,29 +130,33 @@ class Stream:
         linked = self._pipeline.settings.link_channels
         step = self._channels if linked else 1
         with self._lock:
+            if self._is_running:
+                raise InputError(_REENTERED)
             self._stages: list[Any] = []  # keeps alive what the lanes' tables point to
             self._lanes = [
                 self._new_lane(range(c, c + step)) for c in range(0, self._channels, step)
             ]
+            self._plugins = [stage for stage in self._stages if isinstance(stage, Plugin)]
             self._addresses = [lane.address for lane in self._lanes]
+
+    def observe(self, watch: Watch) -> None:
+        """Start afresh, with what `watch` adds to each lane. `unhiss.analyze` is built on this."""
+        self._watch = watch
+        self.reset()
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a stream cannot be copied or pickled: pass its options and make a new one")
 
     def _new_lane(self, channels: range) -> lanes.Lane:
-        frame = new_frame(self._framing.bins)
+        frame = new_frame(self._framing.bins, len(channels))
         extra, observers = self._watch(frame)
         phases = [
             self._pipeline.stages(frame, channels, extra) for _ in range(self._framing.phases)
         ]
         program = [stage for stages in (*phases, observers) for stage in stages]
         self._stages += program
-        table = link(program)
-        return lanes.new_lane(self._framing, self._block, channels, frame, table, len(phases[0]))
-
-    def _watch(self, frame: Frame) -> tuple[dict[Rule, Floats], list[Any]]:
-        """For `analyze`: further means to look up, and stages to run after every frame."""
-        return {}, []
+        table, count, centres = link(program), len(phases[0]), self._pipeline.removes_offset
+        return lanes.new_lane(self._framing, self._block, channels, frame, table, count, centres)
 
     def _set_floor(self) -> None:
         self._block.gain_floor = 1.0 if self._bypass else 10 ** (-self._reduction_db / 20)
@@ -164,11 +182,15 @@ class Stream:
 
     def _process_piece(self, block: NDArray[Any]) -> NDArray[np.float64]:
         self._buffer[...] = block
-        for address in self._addresses:
-            if self._run(address):
-                check_samples(block)
-        if self._pipeline.failures:
-            raise self._pipeline.failures.pop()
+        try:
+            self._is_running = True
+            for address in self._addresses:
+                if self._run(address):
+                    check_samples(block)
+        finally:
+            self._is_running = False
+        if self._plugins and (failed := [p.failures.pop() for p in self._plugins if p.failures]):
+            raise failed[0]
         return self._buffer
 
     def _process_long(self, block: NDArray[Any]) -> NDArray[Any]:

@@ -148,6 +148,7 @@ def _arithmetic(builder: Any, *operands: Any, name: str, kind: VectorType) -> An
 
 
 _floats, _index, _number = types.CPointer(types.float32), types.int64, types.float32
+_samples = types.CPointer(types.float64)
 _OPERATORS = {
     operator.add: "fadd",
     operator.iadd: "fadd",
@@ -192,6 +193,7 @@ def _call(builder: Any, function: Any, state: Any, frame: Any) -> None:
 
 
 @_define(operator.getitem, _floats, _floats, types.slice2_type)
+@_define(operator.getitem, _samples, _samples, types.slice2_type)
 def _tail(builder: Any, array: Any, bounds: Any) -> Any:
     return builder.gep(array, [builder.extract_value(bounds, 0)])
 
