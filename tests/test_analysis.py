@@ -2,21 +2,31 @@ import numpy as np
 import pytest
 
 import unhiss
-from tests.signals import noisy_speech
+from tests.signals import level_db, noisy_speech
 from unhiss.framing import istft, stft
 
 
 @pytest.mark.parametrize("rate", [16000, 44100])
 def test_the_arrays_are_those_behind_the_output(rate):
     audio = noisy_speech(rate)
-    seen, spectrum = unhiss.analyze(audio, rate), stft(audio, rate)
-    np.testing.assert_array_equal(seen.enhanced, unhiss.enhance(audio, rate))
+    seen, spectrum = unhiss.analyze(audio, rate, preset="classic"), stft(audio, rate)
+    np.testing.assert_array_equal(seen.enhanced, unhiss.enhance(audio, rate, preset="classic"))
     np.testing.assert_allclose(np.sqrt(seen.power), np.abs(spectrum), atol=1e-5)
     np.testing.assert_allclose(
         istft(seen.gain * spectrum, rate, len(audio)), seen.enhanced, atol=1e-6
     )
     assert seen.times[1] == pytest.approx(0.016, abs=1e-4)
     assert seen.frequencies[-1] == rate / 2
+
+
+def test_the_learned_gain_explains_all_but_what_the_complex_filter_adds():
+    audio = noisy_speech()
+    seen = unhiss.analyze(audio, 16000)
+    np.testing.assert_array_equal(seen.enhanced, unhiss.enhance(audio, 16000))
+    rest = seen.enhanced - istft(seen.gain * stft(audio, 16000), 16000, len(audio))
+    assert level_db(rest) < level_db(seen.enhanced) - 8
+    above = seen.frequencies > 3000
+    assert level_db(abs(stft(rest, 16000)[:, above])) < level_db(seen.enhanced) - 60
 
 
 @pytest.mark.parametrize("link_channels", [False, True])

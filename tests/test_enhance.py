@@ -9,6 +9,7 @@ from unhiss import InputError, enhance
 from unhiss.integrations._filter import PcmFilter
 from unhiss.prior import load
 from unhiss.settings import PRESETS
+from unhiss.tuning import CLASSIC
 
 every_preset = pytest.mark.parametrize("preset", ["learned", "classic", "paper"])
 
@@ -74,9 +75,15 @@ def test_channels_are_independent_and_any_memory_layout_works(preset):
 
 def test_linked_channels_share_one_gain():
     audio = np.stack([noisy_speech(), 0.1 * white(20)[: len(noisy_speech())]], axis=1)
-    three = enhance(np.c_[audio, audio.sum(axis=1)], 16000, link_channels=True)
+    three = enhance(np.c_[audio, audio.sum(axis=1)], 16000, link_channels=True, reduction_db=100)
     np.testing.assert_allclose(three[:, 0] + three[:, 1], three[:, 2], atol=1e-6)
     assert level_db(three[:, 1]) > level_db(enhance(audio[:, 1], 16000)) + 3
+
+
+def test_linked_copies_come_out_as_one_channel_does():
+    audio = noisy_speech()
+    both = enhance(np.c_[audio, -0.5 * audio], 16000, link_channels=True)
+    np.testing.assert_allclose(both, np.outer(enhance(audio, 16000), [1, -0.5]), atol=1e-5)
 
 
 @every_preset
@@ -157,6 +164,7 @@ def test_extreme_signals_stay_finite(preset, tracker):
         {"prior": "uniform"},
         {"prior": "frequency-independent"},
         {"delay_ms": 8},
+        {"post_filter": lambda _: lambda frame: 0.8 * frame.output},
     ],
     ids=lambda option: next(iter(option)),
 )
@@ -164,6 +172,12 @@ def test_every_option_changes_the_output(preset, option):
     audio = noisy_speech()[:32000]
     default, changed = (enhance(audio, 16000, preset=preset, **o) for o in ({}, option))
     assert level_db(default) - 50 < level_db(changed - default) < level_db(default)
+
+
+def test_a_tuning_replaces_the_presets_own():
+    audio = noisy_speech()[:16000]
+    retuned = enhance(audio, 16000, preset="paper", reduction_db=25, tuning=CLASSIC)
+    np.testing.assert_array_equal(retuned, enhance(audio, 16000, preset="classic"))
 
 
 def test_a_prior_that_is_no_network_implies_classic():
@@ -198,6 +212,8 @@ def test_a_noise_recording_gives_the_same_psd_as_an_array_or_a_file_at_a_higher_
         ({"reduction_db": -3}, "reduction_db must be from 0"),
         ({"reduction_db": np.nan}, "reduction_db must be from 0"),
         ({"delay_ms": 1}, "delay_ms"),
+        ({"post_filter": "deep"}, "class or factory"),
+        ({"tuning": {"q": 3}}, "Tuning"),
         ({"prior": "missing.npz"}, "missing.npz"),
         ({"noise": np.zeros(16000)}, "silent"),
         ({"noise": white(1), "noise_tracker": "ms"}, "only one"),

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import unhiss
-from tests.signals import noisy_speech
+from tests.signals import level_db, noisy_speech
 from unhiss import InputError, gain
+from unhiss.framing import istft, stft
 
 
 def each_frame(step):
@@ -90,3 +91,42 @@ def test_a_plugin_cannot_drive_its_own_stream(method):
     stream = _stream_whose_plugin_calls(lambda own: getattr(own, method)())
     with pytest.raises(unhiss.InputError, match="cannot feed, flush or reset"):
         stream.process(np.ones(1024))
+
+
+def _through(post_filter, audio, **options):
+    return unhiss.enhance(audio, 16000, post_filter=lambda _: post_filter, **options)
+
+
+@pytest.mark.parametrize("preset", ["learned", "classic"])
+@pytest.mark.parametrize("link_channels", [False, True])
+def test_a_post_filter_that_returns_the_output_changes_nothing(preset, link_channels):
+    audio = np.c_[noisy_speech()[:16000], noisy_speech()[16000:32000]]
+    options = {"preset": preset, "link_channels": link_channels}
+    result = _through(lambda frame: frame.output, audio, **options)
+    np.testing.assert_allclose(result, unhiss.enhance(audio, 16000, **options), atol=1e-6)
+
+
+def test_a_post_filter_reads_and_writes_the_complex_spectrum():
+    audio = noisy_speech()[:16000]
+    turn = np.r_[1, np.full(255, np.exp(1j)), 1]
+    result = _through(lambda frame: frame.spectrum * turn, audio, preset="paper", reduction_db=100)
+    np.testing.assert_allclose(result, istft(stft(audio, 16000) * turn, 16000, 16000), atol=1e-5)
+
+
+@pytest.mark.parametrize("factor", [0, -0.01, 1j, -1, 1e9])
+def test_reduction_db_limits_a_post_filter(factor):
+    audio = noisy_speech()[:16000]
+
+    def result(reduction_db):
+        return _through(
+            lambda frame: factor * frame.spectrum, audio, preset="paper", reduction_db=reduction_db
+        )
+
+    np.testing.assert_array_equal(result(0), audio)
+    assert abs(level_db(result(5)) - level_db(audio)) < 5.01
+
+
+@pytest.mark.parametrize("result", [np.nan, np.ones(3), "loud"])
+def test_a_post_filter_that_returns_no_spectrum_is_named(result):
+    with pytest.raises(unhiss.InputError, match="post_filter plug-in must return the complex"):
+        _through(lambda frame: result, noisy_speech()[:1000], preset="paper")

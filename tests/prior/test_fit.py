@@ -80,7 +80,7 @@ def test_a_bad_file_is_refused(tmp_path, change, message):
 
 @pytest.mark.parametrize("name", ["head.weight", "late.weight_hh_l0", "position", "output.bias"])
 def test_a_network_whose_layers_do_not_fit_is_refused(tmp_path, name):
-    kind, arrays = file.read(file.DATA / "learned.npz")
+    kind, _, arrays = file.read(file.DATA / "learned.npz")
     file.write(tmp_path / "bad.npz", kind, {**arrays, name: arrays[name][..., :-8]})
     with pytest.raises(InputError, match="damaged"):
         prior.load(tmp_path / "bad.npz")
@@ -88,7 +88,7 @@ def test_a_network_whose_layers_do_not_fit_is_refused(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["head.bias", "late.bias_hh_l0", "position", "embed.weight"])
 def test_a_number_in_place_of_a_layer_is_refused(tmp_path, name):
-    kind, arrays = file.read(file.DATA / "learned.npz")
+    kind, _, arrays = file.read(file.DATA / "learned.npz")
     file.write(tmp_path / "bad.npz", kind, {**arrays, name: 0.5})
     with pytest.raises(InputError, match="damaged"):
         prior.load(tmp_path / "bad.npz")

@@ -5,54 +5,70 @@ import sys
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import resample_poly
 
 import unhiss
 from tests.signals import level_db, noisy_speech, white
-from unhiss.prior import file
+from unhiss.framing import framing_for
+from unhiss.prior import LearnedPrior, load
 
 torch = pytest.importorskip("torch")
 
-from training.batches import CHUNK_SAMPLES, chunks, collate  # noqa: E402
+from training.batches import UPPER_BINS, chunks, collate, full_band  # noqa: E402
+from training.estimator import estimate  # noqa: E402
 from training.loss import resynthesise  # noqa: E402
-from training.network import Estimator, Network  # noqa: E402
+from training.network import LSTMS, Network  # noqa: E402
 from training.scenes import Scene  # noqa: E402
 from training.train import FRAMINGS  # noqa: E402
 
+# The floor gate and the removal of an offset are not trained, so the twins are compared without.
+UNGUARDED = {**load("learned").arrays, "guarded": False}
 
-@pytest.mark.parametrize(("framing", "delay_ms"), list(zip(FRAMINGS, (32, 8), strict=True)))
-def test_the_run_time_network_equals_the_training_one(framing, delay_ms):
-    audio = noisy_speech()[:CHUNK_SAMPLES].astype(np.float32)
-    batch = collate([next(chunks(Scene(audio, 0 * audio, False), framing))], [True])
+
+def in_torch(audio, framing, low_framing):
+    scene = Scene(audio.astype(np.float32), np.zeros(len(audio), np.float32), np.ones(1))
+    batch = collate([next(chunks(scene, framing))], [True])
     network = Network()
-    network.load_state_dict(
-        {k: torch.from_numpy(v) for k, v in file.read(file.DATA / "learned.npz")[1].items()}
-    )
+    network.load_state_dict({name: torch.tensor(UNGUARDED[name]) for name in network.state_dict()})
     with torch.no_grad():
-        outputs, _ = network(batch.features, [None] * 3)
-        estimate = Estimator(framing.frequencies)(outputs, batch.features, batch.log_snr)
-        expected = resynthesise(batch, estimate.log_gain, framing)[0].numpy()
-    output = unhiss.enhance(audio, 16000, preset="learned", reduction_db=100, delay_ms=delay_ms)
+        return estimate(network, batch, low_framing, [None] * LSTMS, framing.phases)[0]
+
+
+@pytest.mark.parametrize("framing", dict.fromkeys(FRAMINGS))
+def test_the_run_time_network_equals_the_training_one(framing):
+    audio = noisy_speech()[:40000]
+    spectrum = torch.view_as_complex(in_torch(audio, framing, framing).spectrum)
+    expected = resynthesise(spectrum, framing)[0].numpy()
+    options = {"reduction_db": 100, "delay_ms": 32 / framing.phases}
+    output = unhiss.enhance(audio, framing.rate, prior=LearnedPrior(UNGUARDED), **options)
     assert level_db(output[: len(expected)] - expected) < level_db(expected) - 60
 
 
+@pytest.mark.parametrize("rate", [44100, 48000])
+def test_so_do_the_upper_bands_and_the_speech_probability(rate):
+    audio = resample_poly(noisy_speech()[:40000], 2, 1)
+    audio = np.r_[audio, audio] + white(10, level=0.002)
+    low = framing_for(rate // 3)
+    expected = in_torch(audio, full_band(low), low)
+    seen = unhiss.analyze(audio, rate, prior=LearnedPrior(UNGUARDED), reduction_db=100)
+    gain, presence = expected.upper_gain[:, 0], torch.sigmoid(expected.presence[:, 0])
+    assert gain.max() > 0.5 > 0.01 > gain.min()
+    np.testing.assert_allclose(seen.gain[: len(gain), UPPER_BINS], gain, atol=5e-3)
+    np.testing.assert_allclose(seen.speech_probability[: len(gain)], presence, atol=2e-3)
+
+
 def test_a_run_resumes_and_its_result_loads(tmp_path):
-    speech = np.r_[white(0.5, level=1e-5), noisy_speech()]
-    for name, audio in {"speech": speech, "noise": white(2), "rooms": white(0.1)}.items():
+    speech = np.r_[np.zeros(8000), unhiss.enhance(noisy_speech(), 16000)]
+    speech += white(8, level=1e-5)[: len(speech)]
+    room = np.r_[1, white(0.1)]
+    for name, audio in {"speech": speech, "noise": white(2), "rooms": room}.items():
         (tmp_path / name).mkdir()
         soundfile.write(tmp_path / name / "a.wav", audio, 16000, "FLOAT")
-    folders = [f"--{name}={tmp_path / name}" for name in ("speech", "noise", "rooms")]
-    command = [
-        sys.executable,
-        "-m",
-        "training.train",
-        *folders,
-        "-o",
-        tmp_path / "run",
-        "--batch=2",
-    ]
-    subprocess.run([*command, "--steps=2"], check=True)
+    command = [sys.executable, "-m", "training.train", "-o", tmp_path / "run", "--batch=2"]
+    command += [f"--{name}={tmp_path / name}" for name in ("speech", "noise", "rooms")]
+    subprocess.run([*command, "--steps=2", "--start-from=learned"], check=True)
     log = subprocess.run([*command, "--steps=8"], check=True, capture_output=True, text=True).stdout
     assert "from step 2" in log
     assert np.isfinite(json.loads(log.splitlines()[-1])["train"])
-    own = unhiss.enhance(speech, 16000, prior=tmp_path / "run" / "prior.npz", preset="learned")
-    assert 0 < np.std(own - unhiss.enhance(speech, 16000, preset="learned")) < np.std(speech)
+    own = unhiss.enhance(speech, 16000, prior=tmp_path / "run" / "prior.npz")
+    assert 0 < np.std(own - unhiss.enhance(speech, 16000)) < 0.3 * np.std(speech)

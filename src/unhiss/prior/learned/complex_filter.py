@@ -5,15 +5,17 @@ A real gain keeps the noisy phase, and the noise between harmonics. This mends s
 
 from __future__ import annotations
 
+import numpy as np
+
 from unhiss.engine.frame import Frame
 from unhiss.engine.stages import Stage
 from unhiss.framing import Framing
-from unhiss.native import Ints, State, floats, kernel
+from unhiss.native import Floats, Ints, State, floats, inline, kernel
 from unhiss.native.matrix import Dense, apply, product
 from unhiss.native.primitives import LANES, WIDE, load, load_wide, store
 from unhiss.prior.learned.layers import rectified
-from unhiss.prior.learned.patches import Patches, filter_groups, gather, new_patches
-from unhiss.prior.learned.shape import FILTER_BINS, TAPS
+from unhiss.prior.learned.patches import TERMS, Patches, filter_groups, gather, new_patches
+from unhiss.prior.learned.shape import FILTER_BINS
 from unhiss.prior.learned.trunk import Trunk
 from unhiss.prior.learned.weights import FilterWeights, Weights
 
@@ -29,6 +31,7 @@ class ComplexFilter(State):
     embed: Dense
     hidden: Dense
     taps: Dense
+    shared: Floats  # the taps that all channels get: each one's own, weighted by its power
 
 
 def filter_stages(network: Weights, framing: Framing, channels: int, trunk: Trunk) -> list[Stage]:
@@ -44,8 +47,24 @@ def filter_stages(network: Weights, framing: Framing, channels: int, trunk: Trun
         embed=product(patches.inputs.reshape(-1, FILTER_BINS), bias),
         hidden=product(first, weights.hidden_bias),
         taps=product(second, weights.taps_bias),
+        shared=floats(TERMS),
     )
     return [Stage(refine, state)]
+
+
+@inline
+def _filter(state: ComplexFilter, frame: Frame, channel: int) -> None:
+    for k in range(0, FILTER_BINS, WIDE):
+        at, gain = 2 * channel * frame.gap + k, load_wide(frame.gain, k)
+        real = gain * load_wide(frame.spectrum, at)
+        imaginary = gain * load_wide(frame.spectrum, at + frame.gap)
+        for tap in range(k, TERMS, 2 * FILTER_BINS):
+            taps, terms = state.shared[tap:], state.patches.terms[channel * TERMS + tap :]
+            a, b = load_wide(taps, 0), load_wide(taps, FILTER_BINS)
+            c, d = load_wide(terms, 0), load_wide(terms, FILTER_BINS)
+            real, imaginary = real + a * c - b * d, imaginary + a * d + b * c
+        store(frame.output, at, real)
+        store(frame.output, at + frame.gap, imaginary)
 
 
 @kernel
@@ -63,14 +82,13 @@ def refine(state: ComplexFilter, frame: Frame) -> None:
         rectified(state.hidden, weights.hidden, state.taps.weights)
         apply(state.taps, weights.taps, work)
         for k in range(0, FILTER_BINS, WIDE):
-            at, gain = 2 * channel * frame.gap + k, load_wide(frame.gain, k)
-            real = gain * load_wide(frame.spectrum, at)
-            imaginary = gain * load_wide(frame.spectrum, at + frame.gap)
-            for tap in range(k, 2 * TAPS * FILTER_BINS, 2 * FILTER_BINS):
-                a, b = load_wide(work, tap), load_wide(work, tap + FILTER_BINS)
-                terms = state.patches.terms[tap:]
-                c, d = load_wide(terms, 0), load_wide(terms, FILTER_BINS)
-                real, imaginary = real + a * c - b * d, imaginary + a * d + b * c
-            store(frame.output, at, real)
-            store(frame.output, at + frame.gap, imaginary)
+            spectrum = frame.spectrum[2 * channel * frame.gap + k :]
+            a, b = load_wide(spectrum, 0), load_wide(spectrum, frame.gap)
+            share = (a * a + b * b) / (np.float32(frame.channels) * load_wide(frame.power, k))
+            earlier = 1.0 if channel else 0.0
+            for at in range(k, TERMS, FILTER_BINS):
+                mean = earlier * load_wide(state.shared, at) + share * load_wide(work, at)
+                store(state.shared, at, mean)
+    for channel in range(frame.channels):
+        _filter(state, frame, channel)
     frame.written = FILTER_BINS

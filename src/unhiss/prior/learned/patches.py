@@ -25,13 +25,14 @@ _ROW = FILTER_BINS + 16  # starts `_REACH` bins below 0, where it stays zero
 _REAL, _IMAGINARY, _SMALL_REAL, _SMALL_IMAGINARY, _LOG_GAIN = range(0, 5 * _ROW, _ROW)
 _KEPT = 5 * _ROW
 _TINY = 1e-30
+TERMS = 2 * TAPS * FILTER_BINS
 
 
 class Patches(State):
     turns: Floats  # cosines and sines by bin: to the frame's centre, then over 0, 1 and 2 frames
     history: Floats  # for each channel, `_FRAMES` frames, the newest first
     inputs: Floats  # `PATCH_INPUTS` rows, for the channel last gathered
-    terms: Floats  # real and imaginary rows of the `TAPS` nearest cells, in the bin's own phase
+    terms: Floats  # for each channel, real and imaginary rows of the `TAPS` nearest cells
     work: Floats
 
 
@@ -45,7 +46,7 @@ def new_patches(framing: Framing, channels: int) -> Patches:
         turns=_turns(framing),
         history=floats(channels * _FRAMES * _KEPT),
         inputs=inputs,
-        terms=floats(2 * TAPS * FILTER_BINS),
+        terms=floats(channels * TERMS),
         work=floats(3 * FILTER_BINS),
     )
 
@@ -127,7 +128,7 @@ def gather(state: Patches, frame: Frame, channel: int) -> None:
             a, b, c, d = state.turns[k], state.turns[_ROW + k], turns[k], turns[_ROW + k]
             cosine[k], sine[k] = a * c + b * d, a * d - b * c
         for offset in range(3):
-            rows = state.terms[2 * (3 * age + offset) * FILTER_BINS :]
+            rows = state.terms[channel * TERMS + 2 * (3 * age + offset) * FILTER_BINS :]
             _turn(past[_REAL + _REACH - 1 + offset :], cosine, sine, rows)
 
 
