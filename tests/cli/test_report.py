@@ -1,3 +1,4 @@
+import base64
 import os
 import re
 import sys
@@ -10,8 +11,10 @@ import soundfile
 from click.testing import CliRunner
 
 import unhiss
+from tests.files.media import decode, ffmpeg, needs_ffmpeg
 from unhiss.cli import unhiss as cli
 from unhiss.report import excerpts
+from unhiss.sample import SAMPLE
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +44,33 @@ def test_odd_recordings_give_a_whole_page_with_no_extra(frames, rate, channels, 
     assert page.count("data:audio/mpeg") == 3
     assert "delay_ms=8" in page
     assert not re.search(r"\b(nan|inf)\b|https?:", re.sub(r"base64,[^\"]+", "", page))
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("in.mp3", "-ar 44100 -b:a 192k"),
+        ("in.opus", "-b:a 96k"),
+        ("in.webm", "-f lavfi -i testsrc=s=64x48:d=3 -c:v libvpx -c:a libopus -ar 48000"),
+    ],
+)
+def test_everyday_files_are_cleaned_and_reported_on(name, arguments):
+    Path("sample").write_bytes(Path(SAMPLE).read_bytes())
+    ffmpeg(f"-t 3 -i sample {arguments} -ac 2 {name}")
+    target = name.replace("in", "out")
+    assert CliRunner().invoke(cli, ["enhance", name, "-o", target]).exit_code == 0
+    before, after = decode(name, 2), decode(target, 2)
+    assert after.shape == before.shape
+    tenths = [audio[:120_000].reshape(25, -1).std(axis=1) for audio in (before, after)]
+    assert tenths[1].min() < tenths[0].min() / 2  # A pause is quieter,
+    assert tenths[1].max() > tenths[0].max() * 0.7  # and the speech is not.
+
+    tracks = re.findall(r"data:audio/mpeg;base64,([^\"]+)", report(name, "-o", "report.html"))
+    assert len(tracks) == 3
+    for track in tracks:
+        Path("track.mp3").write_bytes(base64.b64decode(track))
+        assert len(decode("track.mp3", 2)) == len(before)
 
 
 def test_memory_and_size_do_not_grow_with_the_length(monkeypatch):

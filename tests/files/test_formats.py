@@ -168,6 +168,15 @@ def test_mp3_keeps_its_tags_byte_for_byte(make, tmp_path):
     assert "POPM" in through(source, tmp_path / "out.flac")[0]
 
 
+@pytest.mark.parametrize("frames", [1, 47, 48, 1152, 1199, 60_000, 70_001])
+def test_a_constant_bit_rate_mp3_ends_on_the_exact_frame(tmp_path, frames):
+    source = recording(tmp_path / "in.wav", frames / 44100, 44100, 2)
+    through(source, tmp_path / "out.mp3")
+    assert len(decode(tmp_path / "out.mp3", 2)) == frames
+    if frames > 1000:
+        assert snr(decode(source, 2)[-500:], decode(tmp_path / "out.mp3", 2)[-500:]) > 15
+
+
 def test_joined_mp3s_are_read_to_the_end(make, tmp_path):
     part = make("part.mp3", f"{COVERED} -write_xing 0 -write_id3v1 1")
     (tmp_path / "joined.mp3").write_bytes(3 * part.read_bytes())

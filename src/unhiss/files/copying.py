@@ -77,7 +77,7 @@ class Copier:
             stamp = packet.dts if packet.dts is not None else packet.pts
             if stamp is not None:
                 self._time = float(stamp * packet.time_base)
-            packet.stream = self._copies[packet.stream.index]
+            packet.stream = self._copies[packet.stream_index]
             self._output.mux(packet)
             if self._time >= until:
                 return

@@ -93,6 +93,7 @@ def _track(recording: Recording, container: InputContainer, stream: AudioStream)
 def _codec_and_depth(recording: Recording, stream: AudioStream) -> tuple[str, int | None]:
     """PyAV does not pass on FFmpeg's bit depth, so it is read from each codec's header."""
     context = stream.codec_context
+    assert context.format
     name, header = context.codec.canonical_name, context.extradata or b""
     if name in ("pcm_mulaw", "pcm_alaw"):
         return "ulaw" if name == "pcm_mulaw" else "alaw", 16

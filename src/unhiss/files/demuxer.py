@@ -11,9 +11,10 @@ from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import av
-from av.stream import Discard, Stream
+from av.stream import Discard
 
 from unhiss.errors import InputError
 from unhiss.files.containers import open_container, packets_of
@@ -111,5 +112,5 @@ class Pass:
                 stream.discard = Discard.all
 
 
-def _reader_of(stream: Stream) -> int | None:
+def _reader_of(stream: Any) -> int | None:
     return stream.index if stream.type == "audio" else None

@@ -43,9 +43,6 @@ class FFmpegEncoder:
             self.stream: Any = output.add_stream(encoding.encoder, encoding.rate)
             self._context = self.stream.codec_context
             encoding.apply(self._context)
-            if len(encoding.original_rate) == 4:
-                header = self._context.extradata
-                self._context.extradata = header[:12] + encoding.original_rate + header[16:]
         else:
             self._context = av.CodecContext.create(encoding.encoder, "w")
             encoding.apply(self._context)
@@ -59,7 +56,7 @@ class FFmpegEncoder:
 
     def encode(self, block: np.ndarray | None) -> list[av.Packet]:
         """The packets that `block` completes; None ends the track."""
-        packets: list[Any] = self._context.encode(None) if block is None else self._encode(block)
+        packets: list[Any] = self._finish() if block is None else self._encode(block)
         for packet in packets:
             packet.stream = self.stream
             # FFmpeg 9 spreads the delay over packets, and its MP3 muxer then states only the first.
@@ -69,6 +66,25 @@ class FFmpegEncoder:
                 mark_padding(packet, self._encoding.delay if is_first else 0, end)
         if self._skip:  # Encoders end with packets of padding alone, which the source lacks.
             return [packet for packet in packets if packet.duration and packet.pts < self._frames]
+        return packets
+
+    def _finish(self) -> list[av.Packet]:
+        if self._encoding.encoder != "libmp3lame" or not self._frames:
+            return list(self._context.encode(None))
+        # At a constant bit rate the LAME in PyAV 19.2 looks 48 packets ahead, and a flush of them
+        # all overflows FFmpeg's buffer. So silence pushes them out, and is itself left behind.
+        frames, size = self._frames, self._context.frame_size
+        end = -(-frames * self._encoding.rate // self._rate)
+        stop = max(end, size - self._encoding.delay + 1)  # FFmpeg cannot open a lone packet.
+        silence = np.zeros((size, self._context.channels), np.float32)
+        packets: list[Any] = []
+        while not packets or packets[-1].pts + size < stop:
+            packets += self._encode(silence)
+        self._frames = frames
+        packets = [packet for packet in packets if packet.pts < stop]
+        if padding := packets[-1].pts + size - end:
+            packets[-1].duration = max(0, size - padding)
+            mark_padding(packets[-1], marked_padding(packets[-1])[0], padding)
         return packets
 
     def _encode(self, block: np.ndarray) -> list[av.Packet]:

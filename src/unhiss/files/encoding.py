@@ -54,7 +54,7 @@ class Encoding:
     source_delay: int = 0  # frames that the source tells players to skip
     has_unmarked_delay: bool = False  # whether the source starts with its delay and does not say so
     lead: int = 0  # frames of silence to put before the audio
-    original_rate: bytes = b""  # the field of an Opus header
+    original_rate: bytes = b""  # the field of an Ogg Opus header
 
     def apply(self, context: Any) -> None:
         """Set up and open a codec context."""
@@ -99,7 +99,8 @@ def _lossless(
     own = None
     if kind is source.kind and track.codec in ("pcm", "float"):
         with open_container(str(source.path), kind) as container:
-            own = container.streams[track.stream or 0].codec_context.codec.canonical_name
+            stream: Any = container.streams[track.stream or 0]
+            own = stream.codec_context.codec.canonical_name
     if codec in _COMPANDED:
         return Encoding(_COMPANDED[codec], track.rate, bits=16, format="s16")
     if codec == "float":

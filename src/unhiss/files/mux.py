@@ -146,7 +146,7 @@ def _prepare_tags(
     if kind.demuxer == "ogg" and encoding.encoder != "flac":
         entries = ogg.comments_for(source)
         output.metadata.update(ogg.placeholder(entries))
-        return [], partial(ogg.fill_in, path, entries)
+        return [], partial(ogg.fill_in, path, entries, encoding.original_rate)
 
     found = source.description
     output.metadata.update(lasting(original.metadata) if original else found.tags)

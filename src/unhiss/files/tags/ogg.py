@@ -12,6 +12,7 @@ from unhiss.files.recording import Recording
 from unhiss.files.tags import comments
 
 LAST = 4  # the flag on a stream's last page
+_OPUS_RATE = 28 + 12  # bytes into the first page (RFC 7845, section 5.1)
 _SIGNATURES = (b"OpusTags", b"\x03vorbis")
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
@@ -77,8 +78,11 @@ def placeholder(entries: list[bytes]) -> dict[str, str]:
     return {"X": " " * max(1, room - len("....X="))} if entries else {}
 
 
-def fill_in(path: str, entries: list[bytes]) -> None:
-    """Write `entries` over the placeholder, so that every page keeps its place and size."""
+def fill_in(path: str, entries: list[bytes], opus_rate: bytes) -> None:
+    """Write `entries` over the placeholder, so that every page keeps its place and size.
+
+    `opus_rate`, if not empty, is the header's note of the rate that the audio was made from.
+    """
     with open(path, "r+b") as file:
         old = next(islice(Packets(file), 1, 2))
         signature = next(each for each in _SIGNATURES if old.startswith(each))
@@ -87,7 +91,9 @@ def fill_in(path: str, entries: list[bytes]) -> None:
         new = (signature + comments.pack(vendor, entries) + framing).ljust(len(old), b"\0")
         assert len(new) == len(old)
         file.seek(0)
-        read_page(file)  # The first holds only the codec's header.
+        first = read_page(file) or b""  # It holds only the codec's header.
+        file.seek(0)
+        file.write(sealed(first[:_OPUS_RATE] + opus_rate + first[_OPUS_RATE + len(opus_rate) :]))
         done = 0
         while done < len(new) and (page := read_page(file)):
             start = 27 + page[26]
