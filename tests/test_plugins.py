@@ -67,3 +67,26 @@ def test_a_plug_ins_exception_reaches_the_caller():
 def test_a_broken_contract_is_named(estimator, message):
     with pytest.raises(InputError, match=message):
         paper(estimator=estimator)
+
+
+def _stream_whose_plugin_calls(action):
+    def estimator(framing):
+        return lambda frame: action(stream) or 1.0
+
+    stream = unhiss.Stream(16000, preset="paper", estimator=estimator)
+    return stream
+
+
+def test_a_plugin_may_read_its_own_stream():
+    seen = []
+    stream = _stream_whose_plugin_calls(lambda own: seen.append(own.speech_probability))
+    stream.process(np.random.default_rng(0).standard_normal(1024))
+    assert len(seen) == 4
+    assert all(0 <= probability <= 1 for probability in seen)
+
+
+@pytest.mark.parametrize("method", ["flush", "reset", "drain"])
+def test_a_plugin_cannot_drive_its_own_stream(method):
+    stream = _stream_whose_plugin_calls(lambda own: getattr(own, method)())
+    with pytest.raises(unhiss.InputError, match="cannot feed, flush or reset"):
+        stream.process(np.ones(1024))

@@ -20,6 +20,7 @@ from unhiss.native import Floats, loader
 from unhiss.settings import check_format, check_reduction
 
 PIECE_FRAMES = 8192  # longer blocks go through in pieces that stay in the processor's cache
+_REENTERED = "a plug-in may read its own stream, but cannot feed, flush or reset it"
 
 
 class Stream:
@@ -38,7 +39,8 @@ class Stream:
         self._pipeline = Pipeline(self._rate, self._channels, options)
         self._framing = self._pipeline.framing
         self._run = loader.entry(lanes.process)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a plug-in may read its own stream
+        self._is_running = False
         self._block = lanes.Block(samples=np.zeros(0), channels=self._channels)
         self._reduction_db, self._bypass = float(self._pipeline.settings.reduction_db), False
         self._set_floor()
@@ -89,6 +91,8 @@ class Stream:
     def process(self, block: Any) -> NDArray[Any]:
         """Enhance (frames,) or (frames, channels) of any length, into the same shape and type."""
         with self._lock:
+            if self._is_running:
+                raise InputError(_REENTERED)
             # Live audio repeats one shape and type, for which everything is already in place.
             if not (
                 type(block) is np.ndarray
@@ -116,6 +120,8 @@ class Stream:
         linked = self._pipeline.settings.link_channels
         step = self._channels if linked else 1
         with self._lock:
+            if self._is_running:
+                raise InputError(_REENTERED)
             self._stages: list[Any] = []  # keeps alive what the lanes' tables point to
             self._lanes = [
                 self._new_lane(range(c, c + step)) for c in range(0, self._channels, step)
@@ -164,9 +170,13 @@ class Stream:
 
     def _process_piece(self, block: NDArray[Any]) -> NDArray[np.float64]:
         self._buffer[...] = block
-        for address in self._addresses:
-            if self._run(address):
-                check_samples(block)
+        try:
+            self._is_running = True
+            for address in self._addresses:
+                if self._run(address):
+                    check_samples(block)
+        finally:
+            self._is_running = False
         if self._pipeline.failures:
             raise self._pipeline.failures.pop()
         return self._buffer

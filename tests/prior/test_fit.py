@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+import io
+import pickle
+import zipfile
+
 import numpy as np
 import pytest
 import soundfile
@@ -57,6 +61,13 @@ def test_format_1_opens(tmp_path):
         ({"mean_db": [np.nan]}, "NaN"),
         ({"mean_db": [1.0, 2.0]}, "one mean and one spread"),
         ({"kind": "network"}, "damaged"),
+        ({"version": 0}, "no format 0"),
+        ({"version": 1.5}, "no format 1.5"),
+        ({"version": [1, 1]}, "no format"),
+        ({"kind": "other"}, "'other', is unknown"),
+        ({"mean_db": 0.0}, "one mean and one spread"),
+        ({"mean_db": [1j]}, "real numbers"),
+        ({"mean_db": [1e300]}, "absurd"),
     ],
 )
 def test_a_bad_file_is_refused(tmp_path, change, message):
@@ -73,3 +84,31 @@ def test_a_network_whose_layers_do_not_fit_is_refused(tmp_path, name):
     file.write(tmp_path / "bad.npz", kind, {**arrays, name: arrays[name][..., :-8]})
     with pytest.raises(InputError, match="damaged"):
         prior.load(tmp_path / "bad.npz")
+
+
+@pytest.mark.parametrize("name", ["head.bias", "late.bias_hh_l0", "position", "embed.weight"])
+def test_a_number_in_place_of_a_layer_is_refused(tmp_path, name):
+    kind, arrays = file.read(file.DATA / "learned.npz")
+    file.write(tmp_path / "bad.npz", kind, {**arrays, name: 0.5})
+    with pytest.raises(InputError, match="damaged"):
+        prior.load(tmp_path / "bad.npz")
+
+
+@pytest.mark.parametrize("length", [10**8, 10**14, 10**30])
+def test_a_file_that_states_a_huge_array_is_refused(tmp_path, length):
+    file.write(tmp_path / "bad.npz", "fitted", {"frequencies": [0.0], "spread_db": [9.0]})
+    header = io.BytesIO()
+    stated = {"descr": "<f8", "fortran_order": False, "shape": (length,)}
+    np.lib.format.write_array_header_1_0(header, stated)
+    with zipfile.ZipFile(tmp_path / "bad.npz", "a") as archive:
+        archive.writestr("mean_db.npy", header.getvalue())
+    with pytest.raises(InputError, match="cannot be read as a prior"):
+        prior.load(tmp_path / "bad.npz")
+
+
+@pytest.mark.parametrize("name", ["learned", "frequency-dependent"])
+def test_a_loaded_prior_can_go_to_another_process(name):
+    audio = np.random.default_rng(0).standard_normal(4000)
+    copy = pickle.loads(pickle.dumps(prior.load(name)))
+    results = [unhiss.enhance(audio, 16000, prior=each) for each in (name, copy)]
+    assert np.array_equal(*results)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,8 @@ from unhiss.errors import InputError
 
 FORMAT, VERSION = "unhiss-prior", 1
 MAX_BYTES = 64 << 20
+KINDS = ("fitted", "network")
+_MAX_VALUE = 1e6  # far above any weight, frequency or level, and safe to square in float32
 DATA = Path(__file__).parent / "data"
 
 
@@ -26,21 +27,39 @@ def write(path: str | os.PathLike[str], kind: str, arrays: Mapping[str, Any]) ->
 
 def read(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any]]:
     """The kind and the arrays that `write` stored."""
+    name = os.fspath(path)
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_BYTES >> 20} MiB")
-        with np.load(path, allow_pickle=False) as stored:
-            arrays = dict(stored)
+        arrays = _unpack(path)
         if str(arrays.pop("format", None)) != FORMAT:
             raise ValueError("it is some other archive")
-        version, kind = int(arrays.pop("version")), str(arrays.pop("kind"))
-        if not all(np.isfinite(array).all() for array in arrays.values()):
-            raise ValueError("it holds NaN or infinity")
-    except (zipfile.BadZipFile, zlib.error, ValueError, TypeError, KeyError, OSError) as error:
+        version, kind = arrays.pop("version"), str(arrays.pop("kind"))
+        if version.shape or version.dtype.kind not in "iu" or version < 1:
+            raise ValueError(f"there is no format {version}")
+        if version <= VERSION:
+            _check(kind, arrays)
+    except Exception as error:  # zipfile and numpy have a dozen ways to refuse a damaged file
+        cause = "it states more data than it holds" if isinstance(error, MemoryError) else error
         raise InputError(
-            f"{os.fspath(path)} cannot be read as a prior ({error}): make one with unhiss fit-prior"
+            f"{name} cannot be read as a prior ({cause}): make one with unhiss fit-prior"
         ) from error
     if version > VERSION:
-        raise InputError(f"{os.fspath(path)} is a prior of format {version}: upgrade unhiss")
+        raise InputError(f"{name} is a prior of format {version}: upgrade unhiss")
     return kind, arrays
+
+
+def _unpack(path: str | os.PathLike[str]) -> dict[str, Any]:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise ValueError(f"it unpacks to more than {MAX_BYTES >> 20} MiB")
+    with np.load(path, allow_pickle=False) as stored:
+        return dict(stored)
+
+
+def _check(kind: str, arrays: Mapping[str, Any]) -> None:
+    if kind not in KINDS:
+        raise ValueError(f"its kind, {kind!r}, is unknown")
+    for name, array in arrays.items():
+        if array.dtype.kind not in "fiub":
+            raise ValueError(f"{name} does not hold real numbers")
+        if not (np.abs(array.astype(float)) <= _MAX_VALUE).all():
+            raise ValueError(f"{name} holds NaN, infinity or an absurd value")

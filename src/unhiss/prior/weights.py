@@ -36,9 +36,15 @@ class LearnedPrior:
     """A network that predicts the prior. `unhiss.prior.load` makes one from a file."""
 
     def __init__(self, arrays: Mapping[str, Any]) -> None:
+        self.arrays = arrays
         self.width = width = len(arrays["embed.weight"])
         self.hidden = hidden = len(arrays["context.gather.weight"])
         self.widest = GROUPS * 2 * (GROUP_BANDS + 2 * CONTEXT)  # the most values in any layer
+
+        def shaped(name: str, *shape: int) -> Any:
+            if arrays[name].shape != shape:
+                raise ValueError(f"{name} has shape {arrays[name].shape}, not {shape}")
+            return arrays[name]
 
         def layer(weight: Any, bias: Any, rows: int, inputs: int, outputs: int | None) -> Dense:
             # Kernels check no bounds, so every size in the file must fit its neighbours.
@@ -48,11 +54,12 @@ class LearnedPrior:
             return dense(weight, bias, rows)
 
         def linear(name: str, rows: int, inputs: int, outputs: int | None = None) -> Dense:
-            return layer(arrays[f"{name}.weight"], arrays[f"{name}.bias"], rows, inputs, outputs)
+            weight = arrays[f"{name}.weight"]
+            return layer(weight, shaped(f"{name}.bias", len(weight)), rows, inputs, outputs)
 
         def lstm(name: str, rows: int, size: int) -> Dense:
             weight = np.hstack([arrays[f"{name}.weight_ih_l0"], arrays[f"{name}.weight_hh_l0"]])
-            bias = arrays[f"{name}.bias_ih_l0"] + arrays[f"{name}.bias_hh_l0"]
+            bias = shaped(f"{name}.bias_ih_l0", 4 * size) + shaped(f"{name}.bias_hh_l0", 4 * size)
             return layer(weight, bias, rows, 2 * size, 4 * size)
 
         def across(name: str) -> AcrossBands:
@@ -65,9 +72,10 @@ class LearnedPrior:
             )
 
         seen = self.widest // GROUPS
+        position = shaped("position", GROUPS, width)
         head = linear("head", GROUPS, width)
         self.weights = Weights(
-            embed=layer(arrays["embed.weight"], arrays["position"], GROUPS, seen, width),
+            embed=layer(arrays["embed.weight"], position, GROUPS, seen, width),
             mixer=across("mixer"),
             early=lstm("early", GROUPS, width),
             context=across("context"),
@@ -76,3 +84,7 @@ class LearnedPrior:
             head=head,
             output=linear("output", GROUPS, head.outputs, OUTPUTS * GROUP_BANDS),
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process builds its own layers, since these hold addresses."""
+        return type(self), (self.arrays,)
