@@ -64,6 +64,38 @@ def test_with_no_child_to_rely_on_it_compiles_in_the_process(cache, setting):
     assert run_with_cache(cache, f"import sys; {setting}{PROGRAM}")[-1] == "1.0 True"
 
 
+# Another thread is inside the loader at the moment of the fork, and leaves it only then.
+FORKING = """
+import os, signal, sys, threading, numpy, unhiss.noise
+from unhiss.native import store
+
+def track():
+    return unhiss.noise.track(numpy.ones((9, 257)), 16000).mean()
+
+def slow_read(symbol, read=store.read):
+    store.read = read
+    inside.set()
+    forking.wait()
+    return read(symbol)
+
+inside, forking, store.read = threading.Event(), threading.Event(), slow_read
+threading.Thread(target=track).start()
+inside.wait()
+sys.setswitchinterval(1000)
+os.register_at_fork(before=forking.set)
+if os.fork() == 0:
+    signal.alarm(120)
+    print(track(), flush=True)
+    os._exit(0)
+os.wait()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_while_another_thread_loads_does_not_deadlock():
+    assert run_with_cache(store.folder().parent, FORKING) == ["1.0"]
+
+
 def test_import_and_help_load_nothing_heavy(tmp_path):
     program = (
         "import sys, unhiss.cli; unhiss.cli.unhiss(['--help'], standalone_mode=False);"

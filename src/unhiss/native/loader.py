@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import logging
+import os
 import threading
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -16,8 +17,15 @@ from unhiss.native.kernel import Kernel, symbol
 
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
 
-_lock = threading.Lock()
+_lock = threading.RLock()
 _addresses: dict[Kernel, int] = {}
+
+# A fork waits for a thread that is loading. A new lock in the child would not be enough, because
+# that thread also takes those of llvmlite, numba and the import system.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 def load(kernels: Iterable[Kernel]) -> None:
