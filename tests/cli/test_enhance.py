@@ -19,9 +19,9 @@ ENHANCE = [sys.executable, "-m", "unhiss", "enhance"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX")
 
 
-def run(folder, arguments):
+def run(folder, arguments, program=ENHANCE):
     done = subprocess.run(
-        [*ENHANCE, *arguments.split()], cwd=folder, capture_output=True, text=True
+        [*program, *arguments.split()], cwd=folder, capture_output=True, text=True
     )
     return done.returncode, [line for line in done.stderr.splitlines() if "ompiling" not in line]
 
@@ -77,16 +77,22 @@ def test_flags_that_make_no_sense_together_are_refused(arguments):
 def test_a_batch_lists_its_failures_and_says_so_in_its_status(tmp_path):
     recording(tmp_path / "in" / "good.wav")
     (tmp_path / "in" / "cut.wav").write_bytes(wav(pcm16(900))[:1000])
-    (tmp_path / "in" / "bad\x1b[2J.wav").write_text("text")
+    bad = "bad\x1b[2J.wav" if os.name == "posix" else "bad\x7f.wav"
+    (tmp_path / "in" / bad).write_text("text")
     status, lines = run(tmp_path, "in -o out -j 2")
     assert status == 1
     assert "cut.wav: the recording is cut off" in lines[0]
-    assert "bad\\x1b[2J.wav: this is not a recording" in lines[1]
+    assert f"{repr(bad)[1:-1]}: this is not a recording" in lines[1]
     assert lines[2] == "unhiss: 2 cleaned, 1 failed"
-    (tmp_path / "in" / "bad\x1b[2J.wav").unlink()
+    (tmp_path / "in" / bad).unlink()
     status, (line,) = run(tmp_path, "in -o out")
     assert status == 0
     assert "0 cleaned, 2 already done" in line
+
+
+def test_more_jobs_than_windows_allows_a_pool(tmp_path):
+    recording(tmp_path / "in" / "a.wav", 0.1)
+    assert run(tmp_path, "in -o out -j 64") == (0, ["unhiss: 1 cleaned"])
 
 
 def test_a_folder_without_audio_is_an_error(tmp_path):
@@ -101,7 +107,8 @@ def endless(tmp_path):
     for name in ("a.wav", "b.wav"):
         with open(tmp_path / "in" / name, "wb") as file:
             file.write(wav(b"")[:40] + (2_000_000_000).to_bytes(4, "little"))
-            file.truncate(44 + 2_000_000_000)
+            file.seek(44 + 2_000_000_000 - 1)
+            file.write(b"\0")
     return tmp_path
 
 
@@ -127,6 +134,36 @@ def test_a_signal_leaves_no_file_and_no_worker(endless, arguments, name):
     errors = process.communicate()[1]  # It returns when no worker holds the pipe any more.
     assert process.returncode == (-9 if name == "SIGKILL" else 130)
     assert b"Traceback" not in errors
+    assert os.listdir(endless / "out") == []
+
+
+# The command, with a thread that stands in for the console. Windows can send Ctrl-C no other way.
+INTERRUPTED = """
+import glob, os, signal, threading, time, unhiss.cli
+
+def press():
+    while not any(map(os.path.getsize, glob.glob("out/.a.wav*[0-9].unhiss-part"))):
+        time.sleep(0.01)
+    signal.raise_signal(signal.{})
+
+threading.Thread(target=press, daemon=True).start()
+unhiss.cli.main()
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "name"),
+    [
+        ("in/a.wav -o out/a.wav", "SIGINT"),
+        ("in -o out -j 2", "SIGINT"),
+        ("in -o out -j 1", "SIGTERM"),
+    ],
+)
+def test_an_interrupt_waits_for_no_file_and_prints_one_line(endless, arguments, name):
+    for number in range(20):  # These are still queued, and so get cancelled.
+        os.link(endless / "in" / "b.wav", endless / "in" / f"b{number}.wav")
+    program = [sys.executable, "-c", INTERRUPTED.format(name), "enhance"]
+    assert run(endless, arguments, program) == (130, ["", "unhiss: interrupted"])
     assert os.listdir(endless / "out") == []
 
 

@@ -61,17 +61,21 @@ def test_output_comes_while_the_input_is_still_open():
         assert early + process.stdout.read() == cleaned(data)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs /dev/zero")
-def test_a_closed_pipe_ends_it_quietly():
+@pytest.mark.parametrize(
+    ("outputs", "status", "said"),
+    [("-o -", 0, ""), ("-o out.wav --residual -", 1, "the other output is not written")],
+)
+def test_a_closed_pipe_ends_it_quietly_unless_a_file_is_lost(tmp_path, outputs, status, said):
     unhiss.Stream(16000).process(np.zeros(1600, np.float32))  # Or it would say that it compiles.
-    with (
-        open("/dev/zero", "rb") as zeros,
-        Popen([*PIPED, "--rate", "16000"], stdin=zeros, stdout=PIPE, stderr=PIPE) as process,
-    ):
+    recording(tmp_path / "in.wav", 60)  # more than a pipe holds
+    command = [*PIPED[:4], "in.wav", *outputs.split()]
+    with Popen(command, cwd=tmp_path, stdout=PIPE, stderr=PIPE) as process:
         process.stdout.read(100)
         process.stdout.close()
-        assert process.stderr.read() == b""
-    assert process.returncode == 0
+        lines = process.stderr.read().decode().splitlines()
+    assert process.returncode == status
+    assert [said in line for line in lines] == [True] * status
+    assert os.listdir(tmp_path) == ["in.wav"]
 
 
 def test_a_redirected_output_gets_its_true_length(tmp_path):

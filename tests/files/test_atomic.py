@@ -41,18 +41,34 @@ def test_of_two_writers_the_first_to_finish_wins(tmp_path):
     assert [each.read_text() for each in tmp_path.iterdir()] == ["fast"]
 
 
-@posix
 def test_the_next_attempt_removes_what_a_kill_left(tmp_path):
     script = (
         "import os, unhiss.files as f\nwith f.atomic_write('a.wav', overwrite=False): os._exit(9)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path)
-    (leftover,) = tmp_path.iterdir()
-    assert leftover.name.startswith(".")
-    assert leftover.suffix != ".wav"
+    leftovers = {(path.name[0], path.suffix) for path in tmp_path.iterdir()}
+    assert leftovers == {(".", ".unhiss-part")}
     with atomic_write(tmp_path / "a.wav", overwrite=False):
         pass
     assert os.listdir(tmp_path) == ["a.wav"]
+
+
+@posix
+def test_no_lock_is_held_on_the_file_that_writers_open(tmp_path):
+    """Over SMB a lock is mandatory, and would refuse them: see "CIFS details" in flock(2)."""
+    import fcntl
+
+    with atomic_write(tmp_path / "a", overwrite=False) as path, open(path, "wb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+@posix
+def test_a_disk_without_locks_keeps_two_writers_apart(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "no locks")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    test_of_two_writers_the_first_to_finish_wins(tmp_path)
 
 
 @posix

@@ -1,45 +1,26 @@
-"""Folders, executors and a real Dask cluster."""
+"""Folders: what is cleaned, where it goes, and what a rerun does."""
 
 import os
-import signal
-import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import soundfile
 
 import unhiss
+from tests.files.folders import AUDIO, link, make_corpus, tree
 from tests.files.media import recording
-from unhiss.files import batch, find_audio
+from unhiss.files import batch, find_audio, single
 from unhiss.files.plan import Plan
-from unhiss.files.pools import LocalPool
-
-
-def tree(folder):
-    """Every file under `folder`, with its content."""
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 @pytest.fixture
 def corpus(tmp_path):
-    folder = tmp_path / "corpus"
-    for seed, name in enumerate(["a.wav", "b/c.FLAC", "b/d/e.ogg"]):
-        recording(folder / name, 0.3, seed=seed)
-    recording(folder / "b" / "no extension", 0.3, format="WAV")
-    (folder / "notes.txt").write_text("not audio", encoding="utf-16")
-    (folder / "LICENCE").write_text("The free spelling of a MOV's first box")
-    (folder / "photo.heic").write_bytes(b"\0\0\0\x10ftypheic" + bytes(100))
-    (folder / "._a.wav").write_bytes(b"\0\5\x16\7" + bytes(100))
-    return folder
-
-
-AUDIO = ["a.wav", "b/c.FLAC", "b/d/e.ogg", "b/no extension"]
+    return make_corpus(tmp_path / "corpus")
 
 
 def test_find_audio_is_sorted_and_goes_by_content(corpus):
-    (corpus / "b" / "loop").symlink_to(corpus)
+    link(corpus / "b" / "loop", corpus)
     assert [path.relative_to(corpus).as_posix() for path in find_audio(corpus)] == AUDIO
 
 
@@ -62,9 +43,79 @@ def test_the_tree_is_mirrored_and_a_rerun_skips_finished_files(corpus, tmp_path)
     assert tree(output) == first
 
 
+def age(path):
+    """Make it seem that `path` was written long ago."""
+    os.utime(path, (1e9, 1e9))
+
+
+@pytest.mark.parametrize("how", ["rewritten", "replaced by an older file"])
+def test_a_rerun_names_a_source_that_has_changed(corpus, tmp_path, how):
+    output = tmp_path / "out"
+    unhiss.enhance_files(corpus, output)
+    first = tree(output)
+    age(output / "a.wav")
+    recording(corpus / "a.wav", 0.3, seed=9)
+    if how != "rewritten":
+        os.utime(corpus / "a.wav", (9e8, 9e8))
+    (failure,) = unhiss.enhance_files(corpus, output).failed
+    assert failure.error.startswith(f"{corpus / 'a.wav'}: it changed after its output was written")
+    assert tree(output) == first
+    (output / "a.wav").unlink()
+    assert unhiss.enhance_files(corpus, output).counts["cleaned"] == 1
+
+
+@pytest.mark.parametrize("format", [None, "mp3", "m4a", "mkv"])
+def test_a_source_that_was_only_touched_is_still_done(corpus, tmp_path, format):
+    output = tmp_path / "out"
+    unhiss.enhance_files(corpus, output, format=format)
+    paths = [output / name for name in tree(output)]
+    for path in paths:
+        age(path)
+    assert unhiss.enhance_files(corpus, output, format=format).counts["exists"] == 4
+    assert all(path.stat().st_mtime > 1e9 for path in paths)
+
+
+def test_a_source_that_grows_while_it_is_cleaned_fails(tmp_path, monkeypatch):
+    source, stream = recording(tmp_path / "in" / "a.wav"), single._stream
+
+    def growing(*arguments):
+        with open(source, "ab") as file:
+            file.write(bytes(100))
+        return stream(*arguments)
+
+    monkeypatch.setattr(single, "_stream", growing)
+    (failure,) = unhiss.enhance_files(tmp_path / "in", tmp_path / "out").failed
+    assert "changed while it was being cleaned" in failure.error
+    assert tree(tmp_path / "out") == {}
+
+
+def test_only_the_extension_of_a_recording_is_replaced(tmp_path):
+    for name in ["2024.01.05 talk", "2024.01.06 talk.WAV", "take.001", "take.002", "v1.0/plain"]:
+        recording(tmp_path / "in" / name, 0.1, format="WAV")
+    unhiss.enhance_files(tmp_path / "in", tmp_path / "out", format="flac")
+    stems = ["2024.01.05 talk", "2024.01.06 talk", "take.001", "take.002", "v1.0/plain"]
+    assert sorted(tree(tmp_path / "out")) == [f"{stem}.flac" for stem in stems]
+
+
+def test_an_unforeseen_error_is_one_line_for_one_file(corpus, tmp_path, monkeypatch):
+    one = batch._Work._clean
+
+    def faulty(self, source, target):
+        if source.endswith("a.wav"):
+            raise RuntimeError("from a\nlibrary")
+        return one(self, source, target)
+
+    monkeypatch.setattr(batch._Work, "_clean", faulty)
+    summary = unhiss.enhance_files(corpus, tmp_path / "out")
+    assert [each.error for each in summary.failed] == [
+        f"{corpus / 'a.wav'}: RuntimeError: from a library"
+    ]
+    assert summary.counts["cleaned"] == 3
+
+
 def test_a_bad_file_does_not_stop_the_rest(corpus, tmp_path):
     (corpus / "0.wav").write_text("no sound")
-    (corpus / "1.wav").symlink_to("nowhere")
+    link(corpus / "1.wav", "nowhere")
     seen = []
     summary = unhiss.enhance_files(corpus, tmp_path / "out", on_result=seen.append)
     errors = sorted(result.error for result in summary.failed)
@@ -99,6 +150,16 @@ def test_two_inputs_never_share_an_output(tmp_path):
     assert soundfile.info(tmp_path / "one" / "a.aiff").format == "AIFF"
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="needs drives")
+def test_folders_of_one_name_on_two_drives_go_under_their_drives(tmp_path):
+    source = recording(tmp_path / "in" / "a.wav", 0.1).parent
+    others = [r"Q:\day\in", r"\\?\R:\in"]
+    roots = Plan([str(source), *others], str(tmp_path / "out"), "", False)._roots()
+    assert roots == [str(source).replace(":", ""), r"Q\day\in", r"R\in"]
+    unhiss.enhance_files([source, *others], tmp_path / "out")
+    assert list(tree(tmp_path / "out")) == [Path(roots[0], "a.wav").as_posix()]
+
+
 def test_names_that_differ_in_case_collide_where_the_disk_ignores_case(tmp_path, monkeypatch):
     monkeypatch.setattr(Plan, "_ignores_case", True)
     sources = [recording(tmp_path / name, 0.1) for name in ("x/a.wav", "y/A.wav")]
@@ -127,63 +188,3 @@ def test_bad_options_fail_before_any_work(corpus, tmp_path, options, reason):
     with pytest.raises(unhiss.InputError, match=reason):
         unhiss.enhance_files(corpus, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
-
-
-def test_a_given_executor_is_used_and_left_open(corpus, tmp_path):
-    started = []
-    with ThreadPoolExecutor(1, initializer=started.append, initargs=[True]) as executor:
-        assert unhiss.enhance_files(corpus, tmp_path / "out", executor=executor).counts["cleaned"]
-        assert started
-        assert executor.submit(abs, -1).result() == 1
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="the workers must inherit the patch")
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_file_that_kills_its_worker_fails_alone(corpus, tmp_path, monkeypatch):
-    one = batch._Work._one
-
-    def deadly(self, job):
-        return os._exit(1) if job.source.endswith("c.FLAC") else one(self, job)
-
-    monkeypatch.setattr(batch._Work, "_one", deadly)
-    with LocalPool(2, lambda: unhiss.Stream(16000)) as pool:
-        (failure,) = unhiss.enhance_files(corpus, tmp_path / "out", executor=pool).failed
-    assert failure.error == f"{corpus / 'b' / 'c.FLAC'}: its worker died"
-    assert sorted(tree(tmp_path / "out")) == [name for name in AUDIO if "FLAC" not in name]
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
-def test_a_dask_cluster_that_loses_a_worker_gives_the_same_outputs(tmp_path):
-    distributed = pytest.importorskip("distributed")
-    for seed in range(24):
-        end = ["wav", "flac", "mp3", "ogg"][seed % 4]
-        recording(tmp_path / "in" / f"{seed:02}.{end}", 2, seed=seed)
-    unhiss.enhance_files(tmp_path / "in", tmp_path / "local")
-
-    def die_in_the_third_file():
-        """Runs on one worker: it is killed with an output half written."""
-        import unhiss.files.single as single
-
-        stream, calls = single._stream, []
-
-        def counted(*arguments):
-            calls.append(None)
-            if len(calls) == 3:
-                (tmp_path / "killed").touch()
-                os.kill(os.getpid(), signal.SIGKILL)
-            return stream(*arguments)
-
-        single._stream = counted
-
-    with (
-        distributed.LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-        ) as cluster,
-        distributed.Client(cluster) as client,
-    ):
-        client.run(die_in_the_third_file, workers=[min(client.nthreads())])
-        arguments = ["enhance", "in", "-o", "cluster", "--scheduler", cluster.scheduler_address]
-        subprocess.run([sys.executable, "-m", "unhiss", *arguments], cwd=tmp_path, check=True)
-    assert (tmp_path / "killed").exists()
-    assert len(tree(tmp_path / "local")) == 24
-    assert tree(tmp_path / "cluster") == tree(tmp_path / "local")

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import errno
+import io
 import logging
+import os
+import stat
 import sys
+from glob import glob
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import Any
 
 import click
 
-from unhiss.errors import UnhissError
+from unhiss.cli._signals import interruptible
 
 
 class _Subcommands(click.Group):
@@ -24,6 +30,13 @@ class _Subcommands(click.Group):
             return None
         command: click.Command = import_module(f"{__name__}.{name.replace('-', '_')}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with interruptible():
+                return super().invoke(ctx)
+        except EOFError as error:  # from a decoder, say. click would take it for Ctrl-D.
+            raise click.ClickException(f"EOFError: {error}") from error
 
 
 @click.group(cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -44,8 +57,11 @@ def main() -> None:
     logger = logging.getLogger("unhiss")
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected, it may lack a name's characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    arguments = _expanded(sys.argv[1:]) if sys.platform == "win32" else sys.argv[1:]
     try:
-        sys.exit(unhiss.main(prog_name="unhiss", standalone_mode=False))
+        sys.exit(unhiss.main(arguments, prog_name="unhiss", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)
@@ -53,10 +69,42 @@ def main() -> None:
         message, status = error.format_message(), error.exit_code
     except click.Abort:
         message, status = "interrupted", 130
-    except (UnhissError, OSError) as error:
-        message, status = str(error), 1
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        if is_closed_pipe(error):  # as click ends on other systems
+            mute_output()
+            sys.exit(1)
+        from unhiss.files.results import describe
+
+        message, status = describe(error), 1
     click.echo(f"unhiss: {printable(message)}", err=True)
     sys.exit(status)
+
+
+def _expanded(arguments: list[str]) -> list[str]:
+    """Expand `~`, `*` and `?`, which Windows shells leave to the program.
+
+    click would also take the brackets of "take [1].wav" for a pattern, and so name "take 1.wav".
+    """
+    expanded = []
+    for argument in map(os.path.expanduser, arguments):
+        is_pattern = "*" in argument or "?" in argument
+        found = is_pattern and glob(argument.replace("[", "[[]"), recursive=True)
+        expanded += sorted(found or [argument])
+    return expanded
+
+
+def is_closed_pipe(error: Exception) -> bool:
+    """Whether `error` comes from writing to a pipe whose reader has gone."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None and stat.S_ISFIFO(os.fstat(sys.stdout.fileno()).st_mode)
+    return isinstance(error, BrokenPipeError)
+
+
+def mute_output() -> None:
+    """Drop what standard output still holds, or Python would complain of it at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def printable(text: str) -> str:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from unhiss.cli import printable
+from unhiss.cli import is_closed_pipe, mute_output, printable
 from unhiss.cli._options import engine_options, jobs_option
+
+if TYPE_CHECKING:
+    from unhiss.files.results import Summary
 
 
 @click.command()
@@ -60,21 +60,18 @@ def command(
     output = "-" if output == "/dev/stdout" else output  # It may lead to a file that exists.
     into_folder = output != "-" and (os.path.isdir(output) or output.endswith(("/", os.sep)))
     is_batch = into_folder or len(inputs) > 1 or (inputs[0] != "-" and os.path.isdir(inputs[0]))
-    with _interruptible():
-        if not is_batch:
-            if scheduler:
-                raise click.UsageError("--scheduler runs a batch: give a folder as the output")
-            options["raw"] = RawFormat(**raw) if raw else None
-            _enhance_one(inputs[0], output, residual, quiet, options)
-            return 0
-        if "-" in (*inputs, output):
-            raise click.UsageError("a pipe carries one recording: name one input and one output")
-        if raw or residual is not None:
-            flag = "--rate" if raw else "--residual"
-            raise click.UsageError(
-                f"{flag} is for one recording: name one input and one output file"
-            )
-        return _enhance_many(inputs, output, jobs, scheduler, quiet, options)
+    if not is_batch:
+        if scheduler:
+            raise click.UsageError("--scheduler runs a batch: give a folder as the output")
+        options["raw"] = RawFormat(**raw) if raw else None
+        _enhance_one(inputs[0], output, residual, quiet, options)
+        return 0
+    if "-" in (*inputs, output):
+        raise click.UsageError("a pipe carries one recording: name one input and one output")
+    if raw or residual is not None:
+        flag = "--rate" if raw else "--residual"
+        raise click.UsageError(f"{flag} is for one recording: name one input and one output file")
+    return _enhance_many(inputs, output, jobs, scheduler, quiet, options)
 
 
 def _enhance_one(
@@ -97,8 +94,13 @@ def _enhance_one(
                 progress=progress,
                 **options,
             )
-        except BrokenPipeError:  # The reader has all it wants. Python would complain at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stdout.fileno())
+        except OSError as error:
+            if not is_closed_pipe(error):
+                raise
+            mute_output()  # The reader has all it wants.
+            if residual is not None:
+                reason = "a pipe was closed before the end, so the other output is not written"
+                raise click.ClickException(reason) from error
 
 
 def _enhance_many(
@@ -124,14 +126,28 @@ def _enhance_many(
         summary = enhance_files(
             inputs, output, executor=executor, jobs=jobs, on_result=on_result, **options
         )
-    for result in sorted(summary.failed, key=lambda result: result.source):
-        click.echo(f"unhiss: {printable(result.error or '')}", err=True)
+    for line in _failures(summary):
+        click.echo(f"unhiss: {printable(line)}", err=True)
     if summary.counts.total() == summary.counts["not audio"]:
         raise click.ClickException(f"found no audio in {', '.join(inputs)}")
     if summary.failed or not quiet:
         hint = "; --overwrite redoes those that are done" if summary.counts["exists"] else ""
         click.echo(f"unhiss: {summary}{hint}", err=True)
     return 1 if summary.failed else 0
+
+
+def _failures(summary: Summary) -> list[str]:
+    """A line for each file that failed, but only one for all that a lost cluster left."""
+    from unhiss.files.dispatch import UNTRIED
+
+    lines = {}
+    for result in sorted(summary.failed, key=lambda result: result.source):
+        reason = (result.error or "").removeprefix(f"{result.source}: ")
+        is_untried = reason.startswith(UNTRIED)
+        lines[f"the rest were {reason}: run again" if is_untried else f"{result.error}"] = (
+            is_untried
+        )
+    return sorted(lines, key=lines.__getitem__)
 
 
 def _warm_up(options: dict[str, Any]) -> None:
@@ -144,20 +160,3 @@ def _warm_up(options: dict[str, Any]) -> None:
 
     wanted = {name: options[name] for name in OPTIONS if name in options and name != "noise"}
     Stream(16000, **wanted).process(np.zeros(16000, np.float32))
-
-
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """Treat a request to terminate like Ctrl-C, so that temporary files are removed."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    caught = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
-    for number in caught:
-        signal.signal(number, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for number in caught:
-            signal.signal(number, signal.SIG_DFL)

@@ -15,6 +15,7 @@ import click
 
 from unhiss.cli import printable
 from unhiss.cli._options import engine_options
+from unhiss.cli._signals import ENDINGS
 
 if TYPE_CHECKING:
     from unhiss.integrations.live.session import Status
@@ -124,8 +125,7 @@ def _meter(peak: float) -> str:
 @contextmanager
 def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
     """Ctrl-C is the normal way to end, so it finishes the file. A second one does not wait."""
-    numbers = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
-    before = {n: signal.getsignal(n) for n in numbers if signal.getsignal(n) != signal.SIG_IGN}
+    before = {n: signal.getsignal(n) for n in ENDINGS if signal.getsignal(n) != signal.SIG_IGN}
 
     def handle(number: int, frame: Any) -> None:
         stop()

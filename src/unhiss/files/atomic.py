@@ -8,8 +8,8 @@ import platform
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import count
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count, takewhile
 from pathlib import Path
 
 from unhiss.errors import InputError
@@ -32,7 +32,7 @@ def atomic_write(
     library that writes it which format you want. Missing folders are made. `mode` gives the
     permissions, before the umask.
     """
-    final = Path(os.path.realpath(target) if os.path.islink(target) else target)
+    final = _final(target)
     exists = f"{target} already exists: choose another name, or pass --overwrite (overwrite=True)"
     if final.exists():
         if not final.is_file():
@@ -40,37 +40,41 @@ def atomic_write(
         if not overwrite:
             raise OutputExistsError(exists)
         mode &= final.stat().st_mode
-    try:
-        final.parent.mkdir(parents=True, exist_ok=True)
-        partial, lock = _claim(final, mode | 0o600)
-    except OSError as error:
-        code = errno.ENOTDIR if error.errno == errno.EEXIST else error.errno or errno.EIO
-        raise OSError(code, os.strerror(code), os.fspath(target)) from error
-    try:
-        _unfinished.add(partial)
-        yield partial
-        with open(partial, "rb+", buffering=0) as file:
-            os.fsync(file.fileno())  # Or a power cut could leave the name without the data.
-        if overwrite:
-            os.replace(partial, final)
-        elif not _rename_if_free(partial, final):
-            raise OutputExistsError(exists)
-    except BaseException as error:
-        partial.unlink(missing_ok=True)
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise OSError(error.errno, os.strerror(error.errno), os.fspath(target)) from error
-        raise
-    finally:
-        _unfinished.discard(partial)
-        if lock is not None:
-            os.close(lock)
+    with ExitStack() as stack:
+        try:
+            final.parent.mkdir(parents=True, exist_ok=True)
+            partial = _claim(final, mode | 0o600, stack)
+        except OSError as error:
+            code = errno.ENOTDIR if error.errno == errno.EEXIST else error.errno or errno.EIO
+            raise OSError(code, os.strerror(code), os.fspath(target)) from error
+        try:
+            yield partial
+            with open(partial, "rb+", buffering=0) as file:
+                os.fsync(file.fileno())  # Or a power cut could leave the name without the data.
+            if overwrite:
+                os.replace(partial, final)
+            elif not _rename_if_free(partial, final):
+                raise OutputExistsError(exists)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise OSError(error.errno, os.strerror(error.errno), os.fspath(target)) from error
+            raise
 
 
 def discard_unfinished() -> None:
     """Delete this process's temporary files. For a process that is about to exit at once."""
     for partial in list(_unfinished):
-        with suppress(OSError):
-            partial.unlink()
+        _discard(partial)
+
+
+def discard_abandoned(target: str) -> None:
+    """Delete the temporary files that a killed process on this machine left for `target`."""
+    for partial in takewhile(lambda each: os.path.lexists(_guard(each)), _partials(_final(target))):
+        _discard_if_abandoned(partial)
+
+
+def _final(target: str | os.PathLike[str]) -> Path:
+    return Path(os.path.realpath(target) if os.path.islink(target) else target)
 
 
 def _rename_if_free(partial: Path, final: Path) -> bool:
@@ -85,41 +89,74 @@ def _rename_if_free(partial: Path, final: Path) -> bool:
     return True
 
 
-def _claim(final: Path, mode: int) -> tuple[Path, int | None]:
-    """Create the temporary file, and return it with the descriptor that holds its lock.
-
-    The name depends only on the target and the machine, so the next attempt finds what a killed
-    process left. The lock tells such a leftover from a file that is still being written.
-    """
+def _partials(final: Path) -> Iterator[Path]:
+    """Names that depend only on the target and the machine, so that a rerun finds leftovers."""
     key = zlib.crc32(os.fsencode(platform.node() + final.name))
-    for attempt in count():
-        partial = final.with_name(f".{final.name[:40]}.{key:08x}{attempt}{PARTIAL}")
-        with suppress(OSError):
-            _remove_if_abandoned(partial)
+    return (final.with_name(f".{final.name[:40]}.{key:08x}{each}{PARTIAL}") for each in count())
+
+
+def _guard(partial: Path) -> Path:
+    """The empty file that is held for as long as `partial` is being written.
+
+    The lock cannot be on `partial` itself, which writers open by name: over SMB, "any IO on a
+    locked file will always fail with EACCES when done from a separate file descriptor" (flock(2)).
+    """
+    return partial.with_suffix(".lock" + PARTIAL)
+
+
+def _claim(final: Path, mode: int, stack: ExitStack) -> Path:
+    """Create a temporary file, which is ours until `stack` closes and is then gone."""
+    new = os.O_RDWR | os.O_CREAT | os.O_EXCL
+    for partial in _partials(final):
+        _discard_if_abandoned(partial)
         try:
-            descriptor = os.open(partial, os.O_RDWR | os.O_CREAT | os.O_EXCL, mode)
+            descriptor = os.open(_guard(partial), new, mode)
         except FileExistsError:
             continue
-        try:
-            if _lock(descriptor, partial):
-                return partial, descriptor
-        except OSError:  # No locks here, so nobody can take the file for a leftover either.
-            os.close(descriptor)
-            return partial, None
-        os.close(descriptor)
+        with suppress(OSError):  # With no locks, nobody can take the file for a leftover either.
+            if not _lock(descriptor, _guard(partial)):
+                os.close(descriptor)
+                continue
+        stack.callback(_release, partial, descriptor)
+        _unfinished.add(partial)
+        with suppress(OSError):
+            partial.unlink()
+        with suppress(FileExistsError):
+            os.close(os.open(partial, new, mode))
+            return partial
     raise AssertionError("unreachable")
 
 
-def _remove_if_abandoned(partial: Path) -> None:
-    with open(partial, "rb+", buffering=0) as file:
-        if _lock(file.fileno(), partial):
+def _release(partial: Path, descriptor: int) -> None:
+    _unfinished.discard(partial)
+    _discard(partial)
+    os.close(descriptor)
+    if sys.platform == "win32":
+        with suppress(OSError):
+            _guard(partial).unlink()
+
+
+def _discard(partial: Path) -> None:
+    for path in (partial, _guard(partial)):
+        with suppress(OSError):
+            path.unlink()
+
+
+def _discard_if_abandoned(partial: Path) -> None:
+    with suppress(OSError):
+        if sys.platform == "win32":  # There a file cannot be deleted while its owner has it open.
+            _guard(partial).unlink()
             partial.unlink()
+        else:
+            with open(_guard(partial), "rb+", buffering=0) as file:
+                if _lock(file.fileno(), _guard(partial)):
+                    _discard(partial)
 
 
 def _lock(descriptor: int, path: Path) -> bool:
     """Whether we now hold the lock on the file that `path` names."""
     if sys.platform == "win32":
-        raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+        return True
     import fcntl
 
     try:

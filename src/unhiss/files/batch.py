@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
+import tempfile
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
-from queue import SimpleQueue
 from typing import Any
 
 from unhiss.errors import InputError, UnhissError
 from unhiss.files import kinds, progress
 from unhiss.files.atomic import OutputExistsError
-from unhiss.files.plan import Plan
+from unhiss.files.dispatch import dispatch
+from unhiss.files.plan import Plan, may_have_changed
 from unhiss.files.recording import NotAudioError
-from unhiss.files.results import Result, Summary
+from unhiss.files.results import Result, Summary, describe
 from unhiss.settings import PRIORS, resolve
 
 Path = str | os.PathLike[str]
@@ -39,8 +41,9 @@ def enhance_files(
     """Clean files and folders into the folder `output`, mirroring their tree.
 
     Files that are not audio are skipped, and so are those whose output exists, unless `overwrite`.
-    A file that fails does not stop the rest: see the summary's `failed`. `format`, such as "flac",
-    converts every file. `on_result` is called in this thread with each file's result.
+    A file fails if it has changed since its output was written. A file that fails does not stop the
+    rest: see the summary's `failed`. `format`, such as "flac", converts every file. `on_result` is
+    called in this thread with each file's result.
 
     The work runs on `executor`, whose workers must see the files under the same absolute paths, or
     else on `jobs` threads, by default one for each core. `options` are those of `unhiss.Stream`.
@@ -61,7 +64,7 @@ def enhance_files(
             stop = threading.Event()
             stack.callback(stop.set)  # Or Ctrl-C would wait for the files under way.
             work = replace(work, stop=stop)
-        results = _run(plan, work, executor, 4 * jobs if jobs else _GROUPS_AHEAD)
+        results = dispatch(_grouped(plan), work, executor, 4 * jobs if jobs else _GROUPS_AHEAD)
         for result in stack.enter_context(closing(results)):
             summary.add(result)
             result.log()
@@ -100,69 +103,52 @@ class _Work:
         return [self._one(job) for job in group]
 
     def _one(self, job: Result) -> Result:
-        from unhiss.files.single import clean
-
         source, target = (os.path.join(self.folder, path) for path in (job.source, job.target))
-        kind = kinds.named(self.format) if self.format else None
-
-        def advance(done: float, total: float | None) -> None:
-            if self.stop and self.stop.is_set():
-                raise UnhissError("interrupted")
-            progress.report(job.size * min(1, done / total) if total else 0)
-
         try:
-            done = clean(source, [(target, kind)], self.overwrite, self.options, progress=advance)
+            if not self.overwrite and may_have_changed(source, target):
+                self._confirm(source, target)
+                return replace(job, status="exists")
+            done = self._clean(source, target)
         except NotAudioError:
             return replace(job, status="not audio")
         except OutputExistsError:
             return replace(job, status="exists")
         except Exception as error:
-            is_expected = isinstance(error, UnhissError | OSError)
-            reason = str(error) if is_expected else f"{type(error).__name__}: {error}"
-            reason = reason.removeprefix(f"{source}: ").removeprefix(f"{target}: ")
-            return replace(job, status="failed", error=f"{job.source}: {reason}")
+            return job.failing(
+                describe(error).removeprefix(f"{source}: ").removeprefix(f"{target}: ")
+            )
         finally:
             progress.report(0)
         return replace(job, status="cleaned", seconds=done.seconds, notes=done.notes)
 
+    def _clean(self, source: str, target: str) -> Result:
+        from unhiss.files.single import clean
 
-def _run(plan: Plan, work: _Work, executor: Executor, limit: int) -> Generator[Result, None, None]:
-    """Results as they come, with at most `limit` groups submitted at a time."""
-    running: dict[Future[list[Result]], list[Result]] = {}
-    finished: SimpleQueue[Future[list[Result]]] = SimpleQueue()
-    suspects: list[Result] = []  # files that were with a worker when it died
+        before = os.stat(source)
 
-    def collect(down_to: int) -> Iterator[Result]:
-        while len(running) > down_to or not finished.empty():
-            future = finished.get()
-            group = running.pop(future)
-            if future.cancelled() or future.exception():
-                suspects.extend(group)
-            else:
-                yield from future.result()
+        def advance(done: float, total: float | None) -> None:
+            if self.stop and self.stop.is_set():
+                raise UnhissError("interrupted")
+            now = os.stat(source)  # A rerun could not tell: the output would be the newer file.
+            if (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
+                raise InputError("it changed while it was being cleaned: run again")
+            progress.report(before.st_size * min(1, done / total) if total else 0)
 
-    try:
-        for group in _grouped(plan):
-            if group[0].status != "waiting":
-                yield from group
-                continue
-            future = executor.submit(work, group)
-            running[future] = group
-            future.add_done_callback(finished.put)
-            yield from collect(limit - 1)
-        yield from collect(0)
-    finally:
-        for future in running:
-            future.cancel()
-    for job in suspects:  # One at a time, so that the file that kills its worker is found.
-        future = executor.submit(work, [job])
-        try:
-            results = future.result()
-        except Exception as error:
-            died = isinstance(error, BrokenExecutor)
-            reason = "its worker died" if died else f"{type(error).__name__}: {error}"
-            results = [replace(job, status="failed", error=f"{job.source}: {reason}")]
-        yield from results
+        kind = kinds.named(self.format) if self.format else None
+        return clean(source, [(target, kind)], self.overwrite, self.options, progress=advance)
+
+    def _confirm(self, source: str, target: str) -> None:
+        """Raise unless `target` is what `source` gives now. Time stamps also move for a copy."""
+        with tempfile.TemporaryDirectory() as folder:
+            again = os.path.join(folder, os.path.basename(target))
+            self._clean(source, again)
+            if not filecmp.cmp(again, target, shallow=False):
+                raise InputError(
+                    "it changed after its output was written, and now gives another: "
+                    "delete that output, or pass --overwrite (overwrite=True)"
+                )
+        with suppress(OSError):
+            os.utime(target)  # The next run need not ask again.
 
 
 def _grouped(plan: Plan) -> Iterator[list[Result]]:

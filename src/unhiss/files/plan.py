@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from pathlib import PurePath
 
 from unhiss.errors import InputError
 from unhiss.files.atomic import PARTIAL
+from unhiss.files.identity import folded, identity
+from unhiss.files.kinds import EXTENSIONS, extension
 from unhiss.files.results import Result
-from unhiss.files.walk import looks_like_audio, named_like_audio, walk
+from unhiss.files.walk import entries, looks_like_audio, named_like_audio, walk
 
 
 class Plan:
@@ -23,34 +27,34 @@ class Plan:
 
     def __init__(self, sources: list[str], output: str, extension: str, overwrite: bool) -> None:
         self._output, self._extension, self._overwrite = output, extension, overwrite
-        self._real_output = os.path.realpath(output)
-        self._sources = list({os.path.abspath(source): source for source in sources}.values())
+        self._named = list({_entry(source): source for source in sources}.values())
         if not sources:
             raise InputError("there are no inputs: name a file or a folder")
         if not os.path.isdir(output) and (os.path.exists(output) or named_like_audio(output)):
             raise InputError(f"{output} names a file, and a batch needs an output folder")
-        if len(self._sources) == 1:
+        if len(self._named) == 1:
             os.stat(sources[0])  # A missing folder is an error, not a batch of one failure.
         # Running `unhiss enhance * -o cleaned` again names the output among the inputs.
-        real = {source: os.path.realpath(source) for source in self._sources}
-        self._sources = [source for source in real if real[source] != self._real_output]
+        itself = identity(output)
+        self._sources = [source for source in self._named if identity(source) != itself]
         if not self._sources:
             raise InputError(f"{output} is the input, which is never written to: choose another")
-        self._folders = [real[source] for source in self._sources if os.path.isdir(source)]
-        self._files = set(real.values())
+        self._resolved = lru_cache(64)(os.path.realpath)  # It costs more than all else here.
 
     def __iter__(self) -> Iterator[Result]:
         """A result for each file. Those still to clean have the status "waiting"."""
+        # No input can lie in an empty folder, so a first run need not look ahead.
+        inputs = _Inputs([] if _is_empty(self._output) else self._named, self._output)
         claimed: dict[str, str] = {}
         unlisted: list[OSError] = []
         for source, root in zip(self._sources, self._roots(), strict=True):
             if not os.path.isdir(source):
-                yield self._place(source, root, claimed)
+                yield self._place(source, root, claimed, inputs)
                 continue
             for path in walk(source, avoid=self._output, on_error=unlisted.append):
                 if looks_like_audio(path):
                     name = os.path.join(root, path[len(source) :].lstrip(os.sep))
-                    yield self._place(path, name, claimed)
+                    yield self._place(path, name, claimed, inputs)
                 else:
                     yield Result(path, "", "not audio", size=_size(path))
         for error in unlisted:
@@ -64,41 +68,39 @@ class Plan:
             yield from map(_size, paths)
 
     def _roots(self) -> list[str]:
-        paths = [os.path.abspath(source) for source in self._sources]
-        if len(paths) == 1 and self._folders:
+        paths = [PurePath(os.path.abspath(source)) for source in self._sources]
+        if len(paths) == 1 and os.path.isdir(paths[0]):
             return [""]
-        names = [os.path.basename(path) for path in paths]
+        names = [path.name for path in paths]
         if len(set(names)) == len(names):
             return names
-        shared = os.path.commonpath([os.path.dirname(path) for path in paths])
+        try:
+            shared = os.path.commonpath([path.parent for path in paths])
+        except ValueError:  # They are on several drives, each of which becomes a folder.
+            drives = (path.drive.replace(":", "").lstrip("\\?.") for path in paths)
+            return [os.path.join(d, *path.parts[1:]) for d, path in zip(drives, paths, strict=True)]
         return [os.path.relpath(path, shared) for path in paths]
 
-    def _place(self, source: str, name: str, claimed: dict[str, str]) -> Result:
-        if self._extension:
-            name = os.path.splitext(name)[0] + self._extension
+    def _place(self, source: str, name: str, claimed: dict[str, str], inputs: _Inputs) -> Result:
+        if self._extension:  # What follows the last dot of "2024.01.05 talk" is no extension.
+            is_known = extension(name) in EXTENSIONS or extension(name) == ".ts"
+            name = (os.path.splitext(name)[0] if is_known else name) + self._extension
         target = os.path.join(self._output, name)
-        first = claimed.setdefault(name.casefold() if self._ignores_case else name, source)
-        status, error = "waiting", None
+        real = os.path.join(self._resolved(os.path.dirname(target)), os.path.basename(target))
+        if os.path.islink(real):
+            real = os.path.realpath(real)
+        first = claimed.setdefault(folded(real) if self._ignores_case else real, source)
+        exists = os.path.isfile(target)
+        job = Result(source, target, "waiting", size=_size(source))
         if first != source:
-            status, error = "failed", f"{source}: {target} is already the output of {first}"
-        elif self._is_input(target, name):
-            status, error = (
-                "failed",
-                f"{source}: {target} is among the inputs: choose another folder",
-            )
-        elif not self._overwrite and os.path.isfile(target):
-            status = "exists"
-        return Result(source, target, status, error=error, size=_size(source))
-
-    def _is_input(self, target: str, name: str) -> bool:
-        """Whether writing `target` could replace an input file, or add to an input folder."""
-        is_plain = not os.path.exists(target)  # Resolving links costs more than all else here.
-        real = os.path.join(self._real_output, name) if is_plain else os.path.realpath(target)
-        return real in self._files or any(
-            _is_within(real, folder)
-            and not (_is_within(self._real_output, folder) and _is_within(real, self._real_output))
-            for folder in self._folders
-        )
+            return job.failing(f"{target} is already the output of {first}")
+        if inputs.hold(real):
+            return job.failing(f"{target} is among the inputs: choose another folder")
+        if exists and self._overwrite and inputs.alias:
+            return job.failing(f"{target} is among the inputs, as long as {inputs.alias} is one")
+        if exists and not self._overwrite and not may_have_changed(source, target):
+            return replace(job, status="exists")
+        return job
 
     @cached_property
     def _ignores_case(self) -> bool:
@@ -110,8 +112,60 @@ class Plan:
         return False
 
 
-def _is_within(path: str, folder: str) -> bool:
-    return path.startswith(folder.rstrip(os.sep) + os.sep)
+class _Inputs:
+    """Every folder that `sources` lead to, and every file that they name or link to."""
+
+    def __init__(self, sources: list[str], output: str) -> None:
+        paths = list(sources)
+        for source in filter(os.path.isdir, sources):
+            paths += (e.path for e in entries(source, output, id) if e.is_symlink() or e.is_dir())
+        found = {identity(path): path for path in paths}
+        itself = identity(output)
+        # An input that is the output folder, or a link to it. It may hold the only copy of a file.
+        self.alias = found.pop(itself, None)
+        parents = (os.path.dirname(form(output)) for form in (os.path.abspath, os.path.realpath))
+        if any(identity(parent) in found for parent in parents):
+            self.alias = None  # The output lies inside an input folder, and is not read.
+        self._found = set(found)
+        self._holds_folder = lru_cache(64)(self._holds_folder_now)
+
+    def hold(self, real: str) -> bool:
+        """Whether writing to a path would replace an input file, or add to an input folder."""
+        if not self._found:
+            return False
+        is_input = os.path.exists(real) and identity(real) in self._found
+        return is_input or self._holds_folder(os.path.dirname(real))
+
+    def _holds_folder_now(self, folder: str) -> bool:
+        while not os.path.exists(folder) and folder != os.path.dirname(folder):
+            folder = os.path.dirname(folder)
+        return identity(folder) in self._found
+
+
+def may_have_changed(source: str, target: str) -> bool:
+    """Whether `source` has been touched since `target` was written.
+
+    A file that is moved or unpacked into place brings an old `st_mtime`, but not an old `st_ctime`.
+    """
+    try:
+        status = os.stat(source)
+        return max(status.st_mtime_ns, status.st_ctime_ns) >= os.stat(target).st_mtime_ns
+    except OSError:
+        return False
+
+
+def _entry(path: str) -> Hashable:
+    """Equal for two spellings of one entry in a folder. Two links to one file stay two inputs."""
+    parent, name = os.path.split(os.path.abspath(path))
+    return identity(parent), folded(name), identity(path)
+
+
+def _is_empty(folder: str) -> bool:
+    try:
+        with os.scandir(folder) as listing:
+            return not any(listing)
+    except OSError:
+        return not os.path.exists(folder)
 
 
 def _size(path: str) -> int:

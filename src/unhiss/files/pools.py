@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import logging
 import multiprocessing
 import os
 import signal
@@ -9,13 +11,17 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 from unhiss.errors import MissingExtraError, UnhissError
 from unhiss.files import progress
 from unhiss.files.atomic import discard_unfinished
 from unhiss.files.results import logger
+
+_MOST_ON_WINDOWS = 61  # workers: ProcessPoolExecutor refuses more
+_ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class LocalPool(Executor):
@@ -26,7 +32,8 @@ class LocalPool(Executor):
     """
 
     def __init__(self, jobs: int, warm_up: Callable[[], object]) -> None:
-        self._jobs, self._warm_up = jobs, warm_up
+        self._jobs = min(jobs, _MOST_ON_WINDOWS) if sys.platform == "win32" else jobs
+        self._warm_up = warm_up
         self._pool: ProcessPoolExecutor | None = None
         self.meter = multiprocessing.RawArray("d", 4096)  # See `progress.report`.
         self._others = set(multiprocessing.active_children())
@@ -36,26 +43,55 @@ class LocalPool(Executor):
             self._warm_up()
             self._pool = self._start()
         try:
-            return self._pool.submit(fn, *args, **kwargs)
+            return self._submit(self._pool, partial(fn, *args, **kwargs))
         except BrokenExecutor:
             self._pool.shutdown()
             self.meter[:] = [0.0] * len(self.meter)
             self._pool = self._start()
-            return self._pool.submit(fn, *args, **kwargs)
+            return self._submit(self._pool, partial(fn, *args, **kwargs))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         if self._pool:
             self._pool.shutdown(wait, cancel_futures=cancel_futures)
 
+    def terminate(self) -> None:
+        """End the workers now, and wait for that. On Windows they cannot tidy up first."""
+        for worker in self._workers():
+            worker.terminate()
+        self.shutdown()
+
     def __exit__(self, kind: Any, *_: Any) -> None:
         if kind is not None:
-            for worker in set(multiprocessing.active_children()) - self._others:
-                worker.terminate()
+            self.terminate()
         self.shutdown()
+
+    def _submit(self, pool: Executor, call: Callable[[], Any]) -> Future[Any]:
+        with _shielded() if len(self._workers()) < self._jobs else nullcontext():
+            return cancellable(pool.submit(call))
+
+    def _workers(self) -> set[Any]:
+        return set(multiprocessing.active_children()) - self._others
 
     def _start(self) -> ProcessPoolExecutor:
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         return ProcessPoolExecutor(self._jobs, context, _prepare_worker, (self.meter,))
+
+
+@contextmanager
+def _shielded() -> Iterator[None]:
+    """A process that starts in here is deaf to Ctrl-C, even before `_prepare_worker` has run."""
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, True)
+        try:
+            yield
+        finally:
+            ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)
+    else:
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, *_ENDINGS])
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _prepare_worker(meter: Any) -> None:
@@ -72,8 +108,39 @@ def _prepare_worker(meter: Any) -> None:
 
     progress.meter = meter
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, stop)
+    for number in _ENDINGS:
+        if number == signal.SIGTERM or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
+            signal.signal(number, stop)
     threading.Thread(target=watch, daemon=True).start()
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
+
+
+def cancellable(future: Future[Any]) -> Future[Any]:
+    """`future`, which now ignores an outcome that arrives after it was cancelled.
+
+    Dask's executor, and a process pool that breaks under Python 3.11, set one without looking, and
+    print the InvalidStateError from a thread of their own.
+    """
+
+    def ignore_outcome(done: Any) -> None:
+        if done.cancelled():
+            done.set_result = done.set_exception = lambda outcome: None
+
+    future.add_done_callback(ignore_outcome)
+    return future
+
+
+def watch_scheduler(executor: Executor) -> Callable[[], bool]:
+    """A function that says whether `executor` is Dask's, and has lost its scheduler since now.
+
+    Its futures do not say so: those that are submitted or fetched meanwhile never finish.
+    """
+    client = getattr(executor, "_client", None)
+    connection = getattr(client, "scheduler_comm", None)
+    if client is None or connection is None:
+        return lambda: False
+    return lambda: client.scheduler_comm is not connection or connection.closed()
 
 
 @contextmanager
@@ -83,6 +150,8 @@ def dask_pool(address: str) -> Iterator[Executor]:
         from distributed import Client
     except ImportError as error:
         raise MissingExtraError("--scheduler", "dask") from error
+    for name in ("distributed", "distributed.client", "tornado.application", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # They log tracebacks for a lost link.
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:

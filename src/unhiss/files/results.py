@@ -4,9 +4,18 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+
+from unhiss.errors import UnhissError
 
 logger = logging.getLogger("unhiss")
+
+
+def describe(error: BaseException) -> str:
+    """`error` in one line. One that unhiss did not foresee is named by its type."""
+    if isinstance(error, UnhissError | OSError):
+        return str(error)
+    return " ".join([f"{type(error).__name__}:", *str(error).split()]).removesuffix(":")
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,10 @@ class Result:
     notes: tuple[str, ...] = ()  # warnings: a cut-off source, and what could not be kept
     error: str | None = None  # one line that starts with the source's name
     size: int = 0  # of the source in bytes, in a batch
+
+    def failing(self, reason: str) -> Result:
+        """This file, as one that failed."""
+        return replace(self, status="failed", error=f"{self.source}: {reason}")
 
     def log(self) -> None:
         """Send the warnings to the logger "unhiss"."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from unhiss.errors import InputError
 from unhiss.files import kinds
+from unhiss.files.identity import identity
 from unhiss.files.reading import Place, name_of, naming, open_recording
 from unhiss.files.recording import RawFormat, Recording, Track
 from unhiss.files.results import Result
@@ -164,20 +165,25 @@ def _settled(kind: kinds.Kind | None, target: Place, source: Recording) -> kinds
 def check_distinct(source: Place, options: dict[str, Any], outputs: list[Place]) -> None:
     """Refuse to write over an input or another output, under whatever name."""
     inputs = source, options.get("noise"), options.get("prior")
-    taken = dict.fromkeys(map(_identity, inputs), "an input, which is never overwritten")
+    reason = "an input, which is never overwritten"
+    taken = {each: reason for place in inputs for each in _identities(place)}
     for place in outputs:
-        identity = _identity(place)
-        if identity is not None and identity in taken:
-            raise InputError(f"{name_of(place)} is {taken[identity]}: choose another name")
-        taken[identity or id(place)] = "both the output and the residual"
+        identities = _identities(place)
+        if shared := identities & taken.keys():
+            raise InputError(f"{name_of(place)} is {taken[shared.pop()]}: choose another name")
+        taken |= dict.fromkeys(identities, "both the output and the residual")
     if len(outputs) > 1 and outputs[0] is outputs[1]:
         raise InputError("the output and the residual cannot share a stream")
 
 
-def _identity(place: Any) -> object:
+def _identities(place: Any) -> set[Hashable]:
+    """What a path or a stream is known by. Pipes and devices may be shared, and have nothing."""
     is_path = isinstance(place, str | os.PathLike)
+    found = {identity(place)} if is_path else set()
     try:
         status = os.stat(place if is_path else place.fileno())
     except (OSError, AttributeError, ValueError):
-        return os.path.realpath(place) if is_path else None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+        return found
+    if status.st_ino:  # All that a stream has.
+        found.add((status.st_dev, status.st_ino))
+    return found if stat.S_ISREG(status.st_mode) else set()

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 
 from unhiss.files.atomic import PARTIAL
+from unhiss.files.identity import identity
 from unhiss.files.kinds import EXTENSIONS, extension, sniff
+
+OnError = Callable[[OSError], object] | None
 
 
 def find_audio(folder: str | os.PathLike[str]) -> Iterator[Path]:
@@ -32,34 +35,35 @@ def named_like_audio(path: str) -> bool:
     return bool(kind and kind.magic) and not os.path.basename(path).startswith("._")
 
 
-def walk(
-    folder: str, *, avoid: str | None = None, on_error: Callable[[OSError], object] | None = None
-) -> Iterator[str]:
+def walk(folder: str, *, avoid: str | None = None, on_error: OnError = None) -> Iterator[str]:
     """The files under `folder` in sorted order. Links are followed, but not in circles.
 
     The folder `avoid` is left out. A folder that cannot be listed raises, or goes to `on_error`.
     """
-
-    def visit(here: str, above: tuple[str, ...]) -> Iterator[str]:
-        real = os.path.realpath(here)
-        if real in above or (avoid and real == os.path.realpath(avoid)):
-            return
-        try:
-            with os.scandir(here) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
-        except OSError as error:
-            if on_error is None:
-                raise
-            on_error(error)
-            return
-        for entry in entries:
-            is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
-            if is_folder:
-                yield from visit(entry.path, (*above, real))
-            elif entry.is_symlink():  # A dangling link is passed on, to be reported.
-                if os.path.isfile(entry) or not os.path.exists(entry):
-                    yield entry.path
-            elif entry.is_file() and not entry.name.endswith(PARTIAL):
+    for entry in entries(folder, avoid, on_error):
+        if entry.is_symlink():  # A dangling link is passed on, to be reported.
+            if os.path.isfile(entry) or not os.path.exists(entry):
                 yield entry.path
+        elif entry.is_file() and not entry.name.endswith(PARTIAL):
+            yield entry.path
 
-    return visit(folder, ())
+
+def entries(
+    folder: str, avoid: str | None, on_error: OnError, above: tuple[Hashable, ...] = ()
+) -> Iterator[os.DirEntry[str]]:
+    """All that `walk` comes across, with the folders that it enters and those that it does not."""
+    here = identity(folder)
+    if here in above or (avoid and here == identity(avoid)):
+        return
+    try:
+        with os.scandir(folder) as listing:
+            found = sorted(listing, key=lambda entry: entry.name)
+    except OSError as error:
+        if on_error is None:
+            raise
+        on_error(error)
+        return
+    for entry in found:
+        yield entry
+        if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+            yield from entries(entry.path, avoid, on_error, (*above, here))

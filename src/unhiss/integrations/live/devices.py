@@ -54,7 +54,11 @@ def list_devices(direction: Direction) -> list[Device]:
 
 
 def find_device(wanted: str | None, direction: Direction) -> Device:
-    """The device with this number, name or part of a name. None is the system's default."""
+    """The device with this number, name or part of a name. None is the system's default.
+
+    PortAudio lists a device once for each sound system, of which Windows has four. A name is taken
+    from the default device's system if it is there, and else from the first that has it.
+    """
     devices = list_devices(direction)
     if not devices:
         fix = "connect a microphone" if direction == "input" else "record with -o FILE"
@@ -66,6 +70,10 @@ def find_device(wanted: str | None, direction: Direction) -> Device:
     else:
         matches = [device for device in devices if wanted.casefold() in device.name.casefold()]
         matches = [device for device in matches if device.name == wanted] or matches
+        systems = [device.system for device in devices if device.is_default]
+        found = [device.system for device in matches]
+        system = next((each for each in systems + found if each in found), None)
+        matches = [device for device in matches if device.system == system]
     if not matches:
         problem = "is the default" if wanted is None else f"matches {wanted!r}"
         raise InputError(f"no {direction} device {problem}: {_HINT}")

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from unhiss.errors import InputError
+from unhiss.files.identity import identity
 from unhiss.files.kinds import KINDS
 from unhiss.files.recording import Recording, Track
 from unhiss.files.wave import write_pcm
@@ -26,7 +27,7 @@ def check_target(path: Path, overwrite: bool, inputs: list[object]) -> None:
     if not path.is_file():
         raise InputError(f"{path} is a folder or a device: name a file to write")
     files = [Path(name) for name in inputs if isinstance(name, str | Path)]
-    if any(file.exists() and path.samefile(file) for file in files):
+    if identity(path) in map(identity, files):
         raise InputError(f"{path} is an input, which is never overwritten: choose another name")
     if not overwrite:
         raise InputError(f"{path} already exists: choose another name, or pass --overwrite")
