@@ -5,7 +5,8 @@
     python -m benchmarks.judges SET --prior run/prior.npz --no-peers --no-dnsmos
     python -m benchmarks.judges SET --also RNNoise --also preset=classic,uncertainty=none
 
-Files named as `training.validation` names them are also scored by SNR.
+Files named as `training.validation` names them are also scored by SNR. Those in a room are
+scored apart: their clean file keeps the room, which counts against a tool that removes it.
 """
 
 from __future__ import annotations
@@ -41,6 +42,7 @@ class Pair(NamedTuple):
     noisy: Any
     rate: int
     snr_db: int | None = None
+    in_room: bool = False
 
 
 def read_pairs(folder: Path, every: int = 1) -> list[Pair]:
@@ -50,7 +52,8 @@ def read_pairs(folder: Path, every: int = 1) -> list[Pair]:
         clean, _ = soundfile.read(folder / "clean" / path.name)
         noisy, rate = soundfile.read(path, dtype="float32")
         named = re.search(r"_(-?\d+)dB$", path.stem)
-        pairs.append(Pair(clean, noisy, rate, int(named[1]) if named else None))
+        snr_db = int(named[1]) if named else None
+        pairs.append(Pair(clean, noisy, rate, snr_db, "-room_" in path.stem))
     if not pairs:
         raise click.UsageError(f"{folder / 'noisy'} holds no files")
     return pairs
@@ -72,7 +75,7 @@ def judge(clean: Any, test: Any, rate: int, dnsmos: bool) -> dict[str, float]:
 def score(pairs: list[Pair], tool: Tool, *, dnsmos: bool = False, stoi: bool = False) -> Scores:
     """Each judge's scores, and the tool's CPU time as `seconds`."""
     scores = defaultdict(list)
-    for clean, noisy, rate, _ in pairs:
+    for clean, noisy, rate, *_ in pairs:
         job, outputs = tool(noisy, rate), list[Any]()
         scores["seconds"].append(cpu_seconds(lambda: outputs.append(job.run())))  # noqa: B023
         test = job.finish(outputs[0])
@@ -98,7 +101,9 @@ def report(title: str, pairs: list[Pair], results: dict[str, Scores]) -> None:
     others = [name for name in results if name not in ("noisy", "unhiss")]
     rows += [[f"unhiss less {name}", *leads(results[name])] for name in others]
     print_table(f"{title}: {len(pairs)} files", ["Tool", *judges], rows)
-    if snrs := sorted({pair.snr_db for pair in pairs if pair.snr_db is not None}):
+    if snrs := sorted(
+        {pair.snr_db for pair in pairs if pair.snr_db is not None and not pair.in_room}
+    ):
         rows = [
             [str(snr), name, *means(scores, [pair.snr_db == snr for pair in pairs])]
             for snr in snrs
@@ -181,7 +186,10 @@ def main(
         for name, tool in tools.items():
             tool(pairs[0].noisy, pairs[0].rate).run()  # warm up
             results[name] = score(pairs, tool, dnsmos=not no_dnsmos, stoi=stoi)
-        report(folder.name, pairs, results)
+        for in_room in sorted({pair.in_room for pair in pairs}):
+            chosen = [n for n, pair in enumerate(pairs) if pair.in_room == in_room]
+            part = {name: {j: x[chosen] for j, x in s.items()} for name, s in results.items()}
+            report(folder.name + ", in rooms" * in_room, [pairs[n] for n in chosen], part)
         if picture:
             plot(pairs, results, picture)
 

@@ -36,6 +36,7 @@ class Mixture(NamedTuple):
     speech: Audio
     noise: Audio
     snr_db: int
+    in_room: bool
 
 
 def mixtures(
@@ -46,14 +47,16 @@ def mixtures(
     for n in range(count):
         turn, step = divmod(n, len(SNRS_DB))
         voice = _talker(speech, rng, size)
-        if rooms and turn % _ROOM_EVERY == 1:
+        in_room = rooms is not None and turn % _ROOM_EVERY == 1
+        if rooms and in_room:
             voice = fftconvolve(voice, rooms.clip(rng, 60 * rooms.rate))[:size]
         if speech.groups > _BABBLERS and n % _BABBLE_EVERY == _BABBLE_EVERY - 1:
             others = [_talker(speech, rng, 2 * size)[size:] for _ in range(_BABBLERS)]
             background = np.sum([_unit(other) for other in others], axis=0)
         else:
             background = _background(noise, rng, size)
-        yield Mixture(_unit(voice), _unit(background) * 10 ** (-SNRS_DB[step] / 20), SNRS_DB[step])
+        snr_db = SNRS_DB[step]
+        yield Mixture(_unit(voice), _unit(background) * 10 ** (-snr_db / 20), snr_db, in_room)
 
 
 def _talker(speech: Corpus, rng: np.random.Generator, size: int) -> Audio:
@@ -111,9 +114,10 @@ def main(
             voice, background = (_unit(resampled(x, speech.rate, rate)) for x in mixture[:2])
             pair = np.array([voice, voice + background * 10 ** (-mixture.snr_db / 20)])
             pair *= min(0.05, 0.9 / np.abs(pair).max())
-            for name, audio in zip(("clean", "noisy"), pair, strict=True):
-                (output / name).mkdir(parents=True, exist_ok=True)
-                soundfile.write(output / name / f"{n:04}_{mixture.snr_db}dB.flac", audio, rate)
+            name = f"{n:04}{'-room' if mixture.in_room else ''}_{mixture.snr_db}dB.flac"
+            for part, audio in zip(("clean", "noisy"), pair, strict=True):
+                (output / part).mkdir(parents=True, exist_ok=True)
+                soundfile.write(output / part / name, audio, rate)
 
 
 if __name__ == "__main__":

@@ -201,10 +201,8 @@ def test_mixtures_have_the_snr_in_their_names(corpus, repository, tmp_path, own_
     options = ["-o", tmp_path, "--count", 12, "--seconds", 1, "--rate", rate]
     assert CliRunner().invoke(validation.main, list(map(str, sources + options))).exit_code == 0
     for n, snr_db in enumerate(2 * validation.SNRS_DB):
-        clean, noisy = (
-            soundfile.read(tmp_path / part / f"{n:04}_{snr_db}dB.flac")[0]
-            for part in ("clean", "noisy")
-        )
+        name = f"{n:04}{'-room' if n >= 6 and not own_folders else ''}_{snr_db}dB.flac"
+        clean, noisy = (soundfile.read(tmp_path / part / name)[0] for part in ("clean", "noisy"))
         assert len(clean) == rate
         assert 20 * np.log10(clean.std() / (noisy - clean).std()) == pytest.approx(snr_db, abs=0.2)
 
