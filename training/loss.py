@@ -1,4 +1,4 @@
-"""What training minimises. It holds no model of any judge: only errors of spectra and samples."""
+"""What training minimises. No predictor of quality is part of it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, relu, smooth_l1_loss
 
 from training.batches import Batch
+from training.envelopes import envelope_correlation
 from training.estimator import Estimate
 from unhiss.framing import Framing, framing_for
 from unhiss.prior.learned.shape import DESIGN
@@ -14,6 +15,7 @@ from unhiss.prior.learned.shape import DESIGN
 WEIGHTS = {
     "spectral": 3.0,
     "error_db": 0.25,
+    "envelope": 8.0,
     "upper_spectral": 0.6,
     "upper_error_db": 0.08,
     "noise": 0.3,
@@ -21,7 +23,7 @@ WEIGHTS = {
     "stray": 0.1,
 }
 _COMPRESSION = 0.3  # of magnitudes
-_COMPLEX_SHARE = 0.4
+_COMPLEX_SHARE = 0.45
 _REMOVAL = 1.0  # removed speech counts this much more than noise left in
 
 
@@ -67,13 +69,15 @@ def loss(batch: Batch, estimate: Estimate, framing: Framing) -> dict[str, Tensor
     output = _as_heard(torch.view_as_complex(estimate.spectrum), framing)
     # Nothing is gained by lowering noise more than `reduction_db` allows, or 73 dB under the voice.
     noise = _power(batch.noisy - batch.clean)[:, :: framing.phases].mean((0, 2))[:, None, None]
-    spectral, error = _errors(output, _as_heard(batch.clean, framing), 5e-8 + 1e-5 * noise)
+    clean = _as_heard(batch.clean, framing)
+    spectral, error = _errors(output, clean, 5e-8 + 1e-5 * noise)
     correction = estimate.log_correction[..., 0::2] + estimate.log_correction[..., 1::2]
     lowest, highest, _ = DESIGN.axes[3]
     terms = {
         "spectral": torch.log(spectral + 2e-3).mean(),
         # Not scale-invariant, so that the voice keeps its level.
         "error_db": 10 * torch.log10(error + 5e-4).mean(),
+        "envelope": 1 - envelope_correlation(_power(clean), _power(output)),
         # The mean of four exponential variables has a log that is 0.13 low on average.
         "noise": smooth_l1_loss(correction[1::2] / 2, batch.noise_log_ratio + 0.13),
         "presence": binary_cross_entropy_with_logits(estimate.presence, batch.active),

@@ -56,7 +56,8 @@ def scene(rng: Generator, corpora: Corpora, size: int, rate: int) -> Scene:
     """`size` samples, a length that transforms quickly, with the speech at unit level."""
     plan = _PLANS[rng.choice(len(_PLANS), p=[each.share for each in _PLANS])]
     band = acoustics.channel(rng, rate)
-    speech, active = voices(rng, corpora, size, rate, band)
+    snr_db = rng.uniform(*plan.snr_db) if plan.snr_db else np.inf
+    speech, active = voices(rng, corpora, size, rate, band, snr_db)
     if rng.random() < 0.3:  # the noise enters after the filter that the voice went through
         band = Channel(high_hz=0.97 * band.nyquist_hz)
     noise = np.zeros(size, np.float32)
@@ -67,7 +68,7 @@ def scene(rng: Generator, corpora: Corpora, size: int, rate: int) -> Scene:
         if rng.random() < 0.08:  # the noise starts or stops
             step = (np.arange(size) < rng.integers(size)) ^ (rng.random() < 0.5)
             noise[step] *= log_uniform(rng, 0.01, 0.5)
-        noise = unit(noise) * 10 ** (-rng.uniform(*plan.snr_db) / 20)
+        noise = unit(noise) * 10 ** (-snr_db / 20)
     if rng.random() < plan.floor:
         noise += unit(_floor(rng, size, rate, band)) * 10 ** (-rng.uniform(18, 56) / 20)
     if band.low_hz < 20 and noise.any() and rng.random() < 0.3:  # recorded noise lacks it

@@ -16,7 +16,7 @@ from training.noises import log_uniform
 
 Corpora = Mapping[tuple[str, int], Corpus]  # by kind and rate
 LABELS_HZ = 125  # labels of speech presence a second
-_KINDS = {"speech": 0.84, "made": 0.08, "expressive": 0.08}
+_KINDS = {"speech": 0.83, "made": 0.08, "expressive": 0.09}
 _KEYPAD_HZ = (697, 770, 852, 941), (1209, 1336, 1477, 1633)
 
 
@@ -25,15 +25,20 @@ class Voices(NamedTuple):
     active: Any  # at `LABELS_HZ`
 
 
-def voices(rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel) -> Voices:
+def voices(
+    rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel, snr_db: float
+) -> Voices:
+    """A far talker stands above the noise, since one buried in it would pass for babble."""
     seconds = size / rate
     turns = list(_turns(rng, seconds))
     draw = rng.random() if len(turns) > 1 else 1.0
+    turns = turns[::-1] if draw < 0.3 and rng.random() < 0.7 else turns  # either may be the first
     sound, active = _talker(rng, corpora, size, rate, band, turns[:: 2 if draw < 0.3 else 1], False)
     if draw < 0.23:
-        is_far = draw < 0.14
+        is_far = draw < 0.17 and snr_db > 10
         other, also = _talker(rng, corpora, size, rate, band, turns[1::2], is_far)
-        sound += other * 10 ** (rng.uniform(*((-28, -6) if is_far else (-10, 8))) / 20)
+        least_db = np.clip(3 - snr_db, -28 if is_far else -10, -3)
+        sound += other * 10 ** (rng.uniform(least_db, -6 if is_far else 6) / 20)
         active |= also
     elif draw < 0.3:
         for start, stop in turns[1::2]:
