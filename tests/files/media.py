@@ -1,6 +1,7 @@
 """Making test recordings, and reading outputs back with the system's ffmpeg."""
 
 import json
+import os
 import shlex
 import shutil
 import struct
@@ -10,6 +11,8 @@ import numpy as np
 import pytest
 import soundfile
 from scipy import signal
+
+import unhiss
 
 needs_ffmpeg = pytest.mark.skipif(
     not (shutil.which("ffmpeg") and shutil.which("ffprobe")), reason="needs ffmpeg to check with"
@@ -41,6 +44,14 @@ def wav(samples, *, channels=1, width=2, bits=16, rate=16000, before=b"", after=
 
 def pcm16(frames, channels=1):
     return (rumble(frames, channels) * 32767).astype("<i2").tobytes()
+
+
+def refused(folder, name, data, reason):
+    (folder / name).write_bytes(data)
+    with pytest.raises(unhiss.InputError, match=reason) as caught:
+        unhiss.enhance_file(folder / name, folder / "out.wav")
+    assert str(caught.value).startswith(f"{folder / name}: ")
+    assert os.listdir(folder) == [name]
 
 
 def ffmpeg(arguments, cwd=None):

@@ -1,6 +1,5 @@
 """Cut-off, damaged and unsuitable inputs."""
 
-import os
 import socket
 import struct
 
@@ -9,7 +8,7 @@ import pytest
 import soundfile
 
 import unhiss
-from tests.files.media import chunk, needs_ffmpeg, pcm16, recording, wav
+from tests.files.media import chunk, needs_ffmpeg, pcm16, recording, refused, wav
 from unhiss.files import read_audio
 
 ENDS = ["flac", "mp3", "ogg", "opus", "wv", "webm"]
@@ -28,14 +27,6 @@ def whole(tmp_path_factory):
     return whole
 
 
-def refused(folder, name, data, reason):
-    (folder / name).write_bytes(data)
-    with pytest.raises(unhiss.InputError, match=reason) as caught:
-        unhiss.enhance_file(folder / name, folder / "out.wav")
-    assert str(caught.value).startswith(f"{folder / name}: ")
-    assert os.listdir(folder) == [name]
-
-
 @pytest.mark.parametrize("end", ["wav", "aiff", "caf", "au", "w64", "sph", *ENDS])
 def test_a_cut_off_recording_yields_what_it_holds(tmp_path, whole, caplog, end):
     data = whole(end)
@@ -51,11 +42,19 @@ def test_a_cut_off_recording_yields_what_it_holds(tmp_path, whole, caplog, end):
     np.testing.assert_allclose(held[:-2000], complete[: len(held) - 2000], atol=1e-4)
 
 
-@pytest.mark.parametrize("end", [*ENDS, "m4a"])
+@pytest.mark.parametrize("end", [*ENDS, "m4a", "ac3", "eac3"])
 def test_damage_in_the_middle_is_an_error(tmp_path, whole, end):
     data, junk = whole(end), np.random.default_rng(0).bytes(2000)
     middle = len(data) // 2
     refused(tmp_path, f"in.{end}", data[:middle] + junk + data[middle + 2000 :], "damaged: ")
+
+
+@pytest.mark.parametrize("end", ["ac3", "eac3"])
+def test_a_bare_stream_may_be_cut_at_both_ends(tmp_path, whole, end):
+    data = whole(end)
+    (tmp_path / f"in.{end}").write_bytes(data[len(data) // 10 : len(data) * 7 // 10])
+    result = unhiss.enhance_file(tmp_path / f"in.{end}", tmp_path / f"out.{end}")
+    assert result.seconds == pytest.approx(2.4, abs=0.1)
 
 
 @needs_ffmpeg

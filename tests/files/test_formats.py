@@ -41,6 +41,7 @@ AUDIO = {
     "phone.wav": (f"{TAGGED} -c:a gsm_ms -ar 8000 -ac 1", 5),
     "android.m4a": (f"{TAGGED} -c:a flac -strict -2 -f mp4", LOSSLESS),
     "stream.aac": ("-i stereo.wav", 15),
+    "six.ac3": ("-i six.wav", 15),
     "core.caf": (f"{TAGGED} -c:a pcm_s24be", LOSSLESS),
 }
 VIDEOS = {

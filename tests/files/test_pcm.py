@@ -55,6 +55,48 @@ def test_odd_depths_keep_their_unused_bits_clear(tmp_path, width, bits):
     assert not any(byte % 2 ** (8 * width - bits) for byte in cleaned[::width])
 
 
+@pytest.mark.parametrize("top", [0xFF, 0], ids=["signed", "zero"])
+@pytest.mark.parametrize("is_piped", [False, True])
+def test_arecords_24_bits_are_the_low_three_bytes(tmp_path, top, is_piped):
+    values = np.rint(np.pad(rumble(3000, 2), ((500, 0), (0, 0))) * 2**23).astype("<i4")
+    data = wav(
+        (values.view("<u4") & (top << 24 | 0xFFFFFF)).tobytes(), channels=2, width=4, bits=24
+    )
+    (tmp_path / "in.wav").write_bytes(data)
+    for name in ("out.wav", "out.flac"):
+        source = io.BytesIO(data) if is_piped else tmp_path / "in.wav"
+        assert unhiss.enhance_file(source, tmp_path / name, reduction_db=0).notes == ()
+    np.testing.assert_array_equal(soundfile.read(tmp_path / "out.flac")[0] * 2**23, values)
+    assert (tmp_path / "out.wav").read_bytes().endswith(values.tobytes())
+
+
+def test_24_bits_in_the_top_three_bytes_are_refused_in_a_pipe():
+    data = wav((np.arange(-99, 99, dtype="<i4") << 20).tobytes(), width=4, bits=24)
+    with pytest.raises(unhiss.InputError, match="S24_LE, and these are not"):
+        unhiss.enhance_file(io.BytesIO(data), io.BytesIO())
+
+
+@pytest.mark.parametrize("is_piped", [False, True])
+@pytest.mark.parametrize("end", ["wav", "aiff", "flac", "ogg", "m4a", "mp3", "aac", "ac3", "m2ts"])
+def test_a_rate_is_refused_for_what_has_a_header(tmp_path, end, is_piped):
+    path = tmp_path / f"in.{end}"
+    unhiss.enhance_file(recording(tmp_path / "made.wav", 0.5, 48000), path)
+    source = io.BytesIO(path.read_bytes()) if is_piped else path
+    with pytest.raises(unhiss.InputError, match=r"has a header: .* --output-rate"):
+        unhiss.enhance_file(source, tmp_path / "out.wav", raw=RawFormat(16000))
+    assert not (tmp_path / "out.wav").exists()
+    source = io.BytesIO(path.read_bytes()) if is_piped else path
+    assert unhiss.enhance_file(source, tmp_path / "out.wav").seconds == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("start", [b"", b"\xff\xfb\x90", b"\xff\xf1\x50", b"\x0b\x77\0\0\0\x40"])
+@pytest.mark.parametrize("frames", [3, 40_000])
+def test_raw_samples_may_start_like_a_frame_of_mp3_aac_or_ac3(start, frames):
+    data, output = start + pcm16(frames)[len(start) :], io.BytesIO()
+    unhiss.enhance_file(io.BytesIO(data), output, raw=RawFormat(16000), reduction_db=0)
+    assert output.getvalue() == data
+
+
 @pytest.mark.parametrize("width", [1, 2, 3, 4, 8])
 def test_integers_saturate(width):
     pcm = Pcm("pcm", width, 8 * width)

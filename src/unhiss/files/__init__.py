@@ -4,6 +4,7 @@
     chunks, sndfile, decode   the readers: PCM in WAV and AIFF, libsndfile, and FFmpeg
     writing, encoding         which writer and which codec an output gets
     wave, sndfile, mux        the writers, in the same order as the readers
+    resampling                another sample rate, in front of any writer
     flac_frames               FLAC at the depths that neither library encodes
     tags/                     everything in a file that is not sound
     single, plan, batch       one file, and many

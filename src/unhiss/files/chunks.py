@@ -10,7 +10,7 @@ import os
 import re
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from io import BufferedIOBase, BytesIO
 from typing import BinaryIO
 
@@ -19,12 +19,20 @@ import numpy as np
 from unhiss.files import headers
 from unhiss.files.kinds import KINDS
 from unhiss.files.pcm import Pcm
-from unhiss.files.recording import CUT_OFF, RawFormat, Recording, Track, block_frames, damaged
+from unhiss.files.recording import (
+    CUT_OFF,
+    JOINED,
+    TOO_SHORT,
+    RawFormat,
+    Recording,
+    Track,
+    block_frames,
+    damaged,
+)
 
 Chunk = tuple[bytes, bytes]
 SOUND = (b"data", b"SSND")
 _NAME = re.compile(rb"[A-Za-z_][\w ]{3}|\(c\) ")
-_TOO_SHORT = "the header states too short a length; all the audio was read"
 _UNKNOWN = 0x7FFF0000  # From here on, a size may be a placeholder.
 _ENDLESS = 1 << 63
 _STRAY = 1024  # bytes after the sound: fewer are junk, more are sound that the header missed
@@ -67,9 +75,12 @@ def read_chunked(file: BufferedIOBase, head: bytes, path: str | None) -> Recordi
     is_aiff = chunks.magic == b"FORM"
     if size == 0xFFFFFFFF and len(chunks.get(b"ds64")) >= 16:
         size = int.from_bytes(chunks.get(b"ds64")[8:16], "little") or size
+    offset = int.from_bytes(file.read(8)[:4]) if is_aiff else 0
     if is_aiff:
-        offset = int.from_bytes(file.read(8)[:4])
-        size = max(0, size - 8 - len(_read_up_to(file, offset)))
+        size = max(0, size - 8 - offset)
+        if offset and file.seek(offset, os.SEEK_CUR) >= os.fstat(file.fileno()).st_size:
+            raise damaged(f"its header puts the audio {offset} bytes in, past the end of the file")
+    stated = size
     if path is not None:
         end = 8 + struct.unpack(f"{chunks.order}I", head[4:8])[0]
         size = _read_past_sound(file, chunks, size, end, notes)
@@ -78,6 +89,15 @@ def read_chunked(file: BufferedIOBase, head: bytes, path: str | None) -> Recordi
 
     parse = headers.parse_comm if is_aiff else headers.parse_fmt
     rate, channels, chunks.pcm, speakers = parse(chunks)
+    if offset and chunks.pcm and CUT_OFF not in notes:
+        frames = int.from_bytes(chunks.get(b"COMM")[2:6])
+        if (size or 0) < frames * channels * chunks.pcm.width:
+            raise damaged(f"its header puts the audio {offset} bytes in, where it does not fit")
+    # The libraries stop at the stated length. Only FFmpeg reads on, in a WAV that states none.
+    if not chunks.pcm and TOO_SHORT in notes and (stated or is_aiff):
+        raise damaged("its header states too short a length for its compressed audio")
+    if chunks.pcm and chunks.pcm.is_low and size and path and not _fits_low(file, size):
+        chunks.pcm = replace(chunks.pcm, is_low=False)
     kind = KINDS["aiff" if is_aiff else "wav"]
     recording = Recording(path, kind, [], notes, chunks)
     if chunks.pcm:
@@ -86,17 +106,22 @@ def read_chunked(file: BufferedIOBase, head: bytes, path: str | None) -> Recordi
     return recording
 
 
-def read_raw(file: BufferedIOBase, raw: RawFormat, path: str | None) -> Recording:
-    """Open PCM that has no header."""
+def read_raw(file: BufferedIOBase, raw: RawFormat, path: str | None, head: bytes) -> Recording:
+    """Open PCM that has no header. `head` is what has been read of a pipe."""
     chunks = Chunks(b"", b"", pcm=Pcm.named(raw.sample_format))
     recording = Recording(path, KINDS["raw"], [], [], chunks)
     size = None if path is None else os.path.getsize(path)
-    recording.tracks.append(_track(file, recording, raw.rate, raw.channels, size))
+    recording.tracks.append(_track(file, recording, raw.rate, raw.channels, size, head))
     return recording
 
 
 def _track(
-    file: BufferedIOBase, recording: Recording, rate: int, channels: int, size: int | None
+    file: BufferedIOBase,
+    recording: Recording,
+    rate: int,
+    channels: int,
+    size: int | None,
+    head: bytes = b"",
 ) -> Track:
     chunks, notes = recording.chunks, recording.notes
     assert chunks and chunks.pcm
@@ -109,8 +134,10 @@ def _track(
         if start is not None:
             file.seek(start)
         left, spare = _ENDLESS if size is None else size, b""
+        first = head
         while True:
-            data = read(min(left, block_frames(channels) * stride)) if left else b""
+            data = first or (read(min(left, block_frames(channels) * stride)) if left else b"")
+            first = b""
             if not left and start is None and size is not None:
                 data, left = _past_stated_end(file, chunks, size, notes), _ENDLESS
             if not data:
@@ -148,8 +175,8 @@ def _read_until_sound(
             name, size = struct.unpack(f"{chunks.order}4sI", head)
             if name in SOUND and found is chunks.before:
                 return int(size)
-            if name in SOUND or name == b"RIFF":
-                raise damaged("it holds a second recording after the first")
+            if name in SOUND or name in (b"RIFF", b"RIFX", b"RF64", b"BW64", b"FORM"):
+                raise damaged(JOINED)
             body = _read_up_to(file, size)
             if len(body) < size:
                 notes.append(f"not kept: the chunk {name.decode('latin-1')!r}, which is cut off")
@@ -181,7 +208,7 @@ def _read_past_sound(
         _read_until_sound(file, chunks, chunks.after, notes)
     elif rest:  # The recorder stopped before it wrote the length, or the length wrapped.
         if not _is_placeholder(size):
-            notes.append(_TOO_SHORT)
+            notes.append(TOO_SHORT)
         size = held
     file.seek(start)
     return size
@@ -192,10 +219,23 @@ def _past_stated_end(file: BufferedIOBase, chunks: Chunks, size: int, notes: lis
     data = file.read(_STRAY)
     pad = 0 if _NAME.match(data) else size % 2
     if len(data) == _STRAY and not (_NAME.match(data, pad) or _is_id3(data[pad:])):
-        notes.append(_TOO_SHORT)
+        notes.append(TOO_SHORT)
         return data
     _read_until_sound(BytesIO(data[pad:] + file.read()), chunks, chunks.after, notes)
     return b""
+
+
+def _fits_low(file: BufferedIOBase, size: int) -> bool:
+    """Whether the next `size` bytes can be S24_LE, whose top byte is the sign or else always 0."""
+    start, least, most, lowest = file.tell(), 0, 0, False
+    for at in range(0, size - 3, 1 << 20):
+        words = np.frombuffer(file.read(min(1 << 20, size - at) // 4 * 4), "<i4")
+        least, most = min(least, int(words.min())), max(most, int(words.max()))
+        lowest = lowest or bool((words & 0xFF).any())
+        if most >= 1 << 24 or least < -1 << 23:
+            break
+    file.seek(start)
+    return -1 << 23 <= least <= most < 1 << 23 or (least == 0 and most < 1 << 24 and lowest)
 
 
 def only_zeros_from(file: BufferedIOBase | BinaryIO, position: int) -> bool:

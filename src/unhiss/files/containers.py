@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import os
 import struct
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any
 
 import av
@@ -18,7 +20,16 @@ from unhiss.files.recording import NotAudioError, damaged
 from unhiss.files.walk import named_like_audio
 
 # No playlist, script or manifest is among these, and `mov` follows no reference unless told to.
-_DEMUXERS = ",".join({kind.demuxer for kind in KINDS.values()} - {""} | {"mp3", "aac", "mpegts"})
+_BARE = {
+    "mp3": "mp3",
+    "mp2": "mp3",
+    "adts": "aac",
+    "ac3": "ac3",
+    "eac3": "eac3",
+    "mpegts": "mpegts",
+}
+_DEMUXERS = ",".join({kind.demuxer for kind in KINDS.values()} - {""} | {*_BARE.values()})
+_CONVINCING = 4  # frames in a row
 # Tags need not be valid UTF-8. From version 19, PyAV lets them through unasked.
 ANY_TEXT: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__ < "19" else {}
 
@@ -49,6 +60,17 @@ def open_container(path: str, kind: Kind | None) -> Iterator[InputContainer]:
         raise (InputError if named_like_audio(path) else NotAudioError)(reason) from error
     with container:
         yield container
+
+
+def decodes_as(head: bytes, kind: Kind) -> bool:
+    """Whether `head` is the start of a stream of frames, whose magic is too short to be sure of."""
+    with (
+        suppress(av.FFmpegError, IndexError),
+        av.open(io.BytesIO(head), "r", format=_BARE[kind.name]) as container,
+    ):
+        container.streams.audio[0].codec_context.options = {"err_detect": "crccheck+explode"}
+        return len(list(islice(container.decode(audio=0), _CONVINCING))) == _CONVINCING
+    return False
 
 
 def marked_padding(packet: av.Packet) -> tuple[int, int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import partial
 from itertools import islice
 
@@ -18,7 +19,15 @@ from unhiss.files.containers import open_container, packets_of
 from unhiss.files.demuxer import Demuxer
 from unhiss.files.kinds import KINDS, Kind
 from unhiss.files.pcm import to_float
-from unhiss.files.recording import CUT_OFF, NotAudioError, Recording, Track, block_frames, damaged
+from unhiss.files.recording import (
+    CUT_OFF,
+    TOO_SHORT,
+    NotAudioError,
+    Recording,
+    Track,
+    block_frames,
+    damaged,
+)
 from unhiss.files.tags import id3
 
 # In the order of the bits in a channel mask.
@@ -151,6 +160,8 @@ def _blocks(recording: Recording, track: Track) -> Iterator[np.ndarray]:
         raise InputError("the file holds no audio: it is cut off, or only refers to another file")
     if recording.kind.name in _COUNTED and done + count < (track.frames or 0):
         recording.notes.append(CUT_OFF)
+    elif recording.kind.name in _COUNTED and 0 < (track.frames or 0) < done + count:
+        recording.notes.append(TOO_SHORT)
 
 
 def _frames(
@@ -225,14 +236,14 @@ def _follow_clock(kind: Kind, track: Track, frame: av.AudioFrame, position: int)
     """Note where time stamps leave the count of samples, as when a screen recorder stalls."""
     if frame.time is None or not (kind.tracks or kind.name in _COUNTED):
         return
-    shift = round(frame.time * track.rate) - position
+    shift = Fraction(round(frame.time * track.rate) - position, track.rate)
     # Matroska rounds to milliseconds, and Vorbis muxers differ by a block on when a packet starts.
-    slack = track.rate // (20 if track.codec in ("vorbis", "wmav2") else 200)
+    slack = 0.05 if track.codec in ("vorbis", "wmav2") else 0.005
     if track.shifts and abs(shift - track.shifts[-1]) <= slack:
         return
     if track.shifts and not kind.tracks:
         raise damaged(f"audio is missing at {position / track.rate:.2f} s")
-    track.starts.append(position)
+    track.starts.append(Fraction(position, track.rate))
     track.shifts.append(shift)
 
 

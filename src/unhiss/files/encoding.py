@@ -125,12 +125,25 @@ def _lossy(source: Recording, track: Track, codec: str, notes: list[str]) -> Enc
     name, per_channel = _LOSSY[codec]
     rates = sorted(av.Codec(name, "w").audio_rates or [track.rate])
     rate = next((rate for rate in rates if rate >= track.rate), rates[-1])
-    scale = 1 if rate > 24_000 else 2 if rate > 12_000 else 4
-    encoding = Encoding(name, rate, bit_rate=per_channel * track.channels // scale)
+    if rate != track.rate and track.ratio != 1:
+        raise InputError(
+            f"{codec} cannot store {track.rate} Hz: choose from {', '.join(map(str, rates))}"
+        )
+    usual = per_channel * track.channels // _saving(rate)
+    encoding = Encoding(name, rate, bit_rate=usual)
     if codec == track.codec:
         with open_container(str(source.path), source.kind) as container:
             _imitate(encoding, container, container.streams[track.stream or 0], notes)
+    if codec == track.codec and track.ratio != 1:  # The old delay and header no longer apply.
+        encoding.source_delay, encoding.has_unmarked_delay, encoding.original_rate = 0, False, b""
+        if _saving(rate) > _saving(int(rate / track.ratio)):
+            encoding.bit_rate = min(encoding.bit_rate, usual)
     return encoding
+
+
+def _saving(rate: int) -> int:
+    """How many times fewer bits a second than full-band audio this rate gets."""
+    return 1 if rate > 24_000 else 2 if rate > 12_000 else 4
 
 
 def _imitate(encoding: Encoding, container: Any, stream: Any, notes: list[str]) -> None:
@@ -152,7 +165,9 @@ def _imitate(encoding: Encoding, container: Any, stream: Any, notes: list[str]) 
     if encoding.encoder == "libmp3lame" and len(sizes) > 2:
         usual = np.median(sizes)
         if np.mean(np.abs(np.subtract(sizes, usual)) > 1) < 0.01:  # A constant bit rate.
-            encoding.bit_rate = round(usual * encoding.rate / context.frame_size / 1000) * 8000
+            encoding.bit_rate = (
+                round(usual * context.sample_rate / context.frame_size / 1000) * 8000
+            )
         else:
             encoding.options["abr"] = "1"
             if measured and len(sizes) < _SURVEYED:

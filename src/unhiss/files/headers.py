@@ -32,6 +32,8 @@ def parse_fmt(chunks: Chunks) -> Format:
     if len(body) < 16:
         raise damaged("its format chunk is missing or incomplete")
     tag, channels, rate, _, stride, bits = struct.unpack_from(f"{order}HHIIHH", body)
+    # arecord writes S24_LE under a header that, by the standard, means the top three bytes.
+    is_low = (tag, bits, stride, order) == (_WAVE_TAGS["pcm"], 24, 4 * channels, "<")
     if tag == _EXTENSIBLE and len(body) >= 40:
         valid, speakers, tag = struct.unpack_from(f"{order}HII", body, 18)
         bits = valid if 0 < valid < bits else bits
@@ -45,7 +47,8 @@ def parse_fmt(chunks: Chunks) -> Format:
             f"its header gives {stride} bytes a frame for {channels} channels of {bits} bits"
         )
     bits = {"pcm": bits, "float": 8 * width}.get(codec, 16)
-    return rate, channels, Pcm(codec, width, bits, order, codec == "pcm" and width == 1), speakers
+    unsigned = codec == "pcm" and width == 1
+    return rate, channels, Pcm(codec, width, bits, order, unsigned, is_low), speakers
 
 
 def parse_comm(chunks: Chunks) -> Format:
@@ -85,10 +88,7 @@ def make_fmt(track: Track, pcm: Pcm) -> list[Chunk]:
 
 def make_comm(track: Track, pcm: Pcm) -> list[Chunk]:
     """The format chunks of a new AIFF, or AIFF-C if the samples are not integers."""
-    shift = 64 - track.rate.bit_length()
-    body = struct.pack(
-        ">HIHHQ", track.channels, 0, pcm.bits, 16383 + 63 - shift, track.rate << shift
-    )
+    body = struct.pack(">HIH", track.channels, 0, pcm.bits) + extended(track.rate)
     chunks = [(b"COMM", body)]
     if pcm.codec != "pcm":
         name = next(name for name, known in _AIFC_TYPES.items() if known == pcm)
@@ -96,6 +96,12 @@ def make_comm(track: Track, pcm: Pcm) -> list[Chunk]:
     if track.channels > 2 and track.speakers:
         chunks.append((b"CHAN", struct.pack(">III", _USE_BITMAP, track.speakers & 0x3FFFF, 0)))
     return chunks
+
+
+def extended(rate: int) -> bytes:
+    """`rate` as the 80-bit float that AIFF stores."""
+    shift = 64 - rate.bit_length()
+    return struct.pack(">HQ", 16383 + 63 - shift, rate << shift)
 
 
 def with_length(chunk: Chunk, frames: int, order: str) -> Chunk:

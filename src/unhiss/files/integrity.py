@@ -12,10 +12,19 @@ from unhiss.errors import InputError
 from unhiss.files.boxes import boxes
 from unhiss.files.chunks import only_zeros_from
 from unhiss.files.kinds import Kind, skip_id3
-from unhiss.files.recording import damaged
+from unhiss.files.recording import JOINED, damaged
 from unhiss.files.tags import ogg
 
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+W64_DATA = bytes.fromhex("64617461f3acd3118cd100c04f8edb8a")
+_AFTER_SOUND = re.compile(
+    rb"ID3|TAG|APET"
+    rb"|[\w ]{4}\0{4}"  # a chunk of CAF
+    rb"|list|.{11}\xc0\x4f\x8e\xdb\x8a"  # or of Wave64
+    rb"|\x90\x08\0\x33|\xd3\x29\xe2\xd6|\xf8\x03\xb1\xfe|\xd0\x3f\xb7\x3c",  # ASF's four indexes
+    re.DOTALL,
+)
+_STRAY = 1024  # bytes after the sound that pass for junk
 _FLV_TAGS = (8, 9, 18)  # audio, video and metadata
 _SEGMENT, _CLUSTER = 0x18538067, 0x1F43B675
 # What a Segment or a Cluster can hold, by RFC 9559.
@@ -38,6 +47,9 @@ def _mp4(file: BinaryIO, size: int) -> bool:
         raise InputError(
             "the recording is cut off, and has lost the index ('moov') that an MP4 is read by"
         )
+    names = [box.name for box in top]
+    if names.count(b"ftyp") > 1 and b"moof" not in names:  # Fragments are read in any case.
+        raise damaged(JOINED)
     return top[-1].stop > size and top[-1].name in (b"mdat", b"moof")
 
 
@@ -100,7 +112,9 @@ def _flv(file: BinaryIO, size: int) -> bool:
     while position + 11 <= size:
         file.seek(position)
         head = file.read(11)
-        if head.startswith(b"FLV"):  # A saved stream may start over.
+        if head.startswith(b"FLV"):
+            if position:  # FFmpeg would take the header for a packet of 5 MB, and skip that.
+                raise damaged(JOINED)
             position += int.from_bytes(head[5:9]) + 4
         elif head[0] & 0x1F in _FLV_TAGS and head[8:] == bytes(3):
             position += 11 + int.from_bytes(head[1:4]) + 4
@@ -126,21 +140,46 @@ def _mp3(file: BinaryIO, size: int) -> bool:
 
 def _stated_size(file: BinaryIO, size: int) -> bool:
     """Wave64, AU, CAF, ASF and SPHERE say near their start how long they are."""
-    head, stated = file.read(1 << 13), 0
+    head, stated, end = file.read(1 << 13), 0, 0  # `end` is where FFmpeg stops reading sound.
     if head.startswith(b"riff"):
+        if (at := head.find(W64_DATA)) > 0:
+            end = at + (int.from_bytes(head[at + 16 : at + 24], "little") + 7 & ~7)
         stated = int.from_bytes(head[16:24], "little", signed=True) - 8  # It may count padding in.
     elif head.startswith(b".snd"):
         stated = int.from_bytes(head[4:8]) + int.from_bytes(head[8:12], signed=True)
     elif head.startswith(b"caff") and (at := head.find(b"data\0\0\0")) > 0:
         stated = at + 12 + int.from_bytes(head[at + 4 : at + 12])
+        end = stated if stated > at + 16 else 0
     elif head.startswith(b"NIST") and b"shorten" not in head[:1024]:
         fields = re.findall(
             rb"(?:sample_count|sample_n_bytes|channel_count) -\w+ (\d+)", head[:1024]
         )
-        stated = 1024 + math.prod(map(int, fields))
+        start = int(head[8:15]) if head[8:15].strip().isdigit() else 1024
+        if start > size:
+            raise damaged("it ends before its audio begins")
+        stated = start + math.prod(map(int, fields))
     elif (at := head.find(_ASF_PROPERTIES)) > 0:
         stated = int.from_bytes(head[at + 40 : at + 48], "little")
+        file.seek(start := min(int.from_bytes(head[16:24], "little"), size))
+        length = int.from_bytes(file.read(24)[16:], "little")
+        is_live = int.from_bytes(head[at + 88 : at + 89]) & 1  # Its lengths are then void.
+        end = 0 if is_live or length < 100 else start + length
+    if end and end + _STRAY < size:
+        _check_after_sound(file, end, head[:4])
     return size < stated
+
+
+def _check_after_sound(file: BinaryIO, end: int, magic: bytes) -> None:
+    """Only a chunk, an index, a tag or zeros may follow. FFmpeg would leave more sound unread."""
+    for position in (end, end + 1):  # There may be a pad byte.
+        file.seek(position)
+        name = file.read(16)
+        if name.startswith(magic):
+            raise damaged(JOINED)
+        if _AFTER_SOUND.match(name):
+            return
+    if not only_zeros_from(file, end):
+        raise damaged(f"its header says that the audio ends at byte {end}, but more follows")
 
 
 def _wavpack(file: BinaryIO, size: int) -> bool:

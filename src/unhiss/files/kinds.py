@@ -55,6 +55,8 @@ KINDS = {
         Kind("adts", "aac", rb"\xff[\xf0\xf1\xf8\xf9]", "aac"),
         Kind("mp3", "mp3", rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]", "mp3"),
         Kind("mp2", "mp2", rb"\xff[\xf4\xf5\xfc\xfd]", "mp2"),
+        Kind("ac3", "ac3", rb"\x0b\x77...[\0-\x57]", "ac3"),
+        Kind("eac3", "eac3 ec3", rb"\x0b\x77...[\x58-\x87]", "eac3"),
         Kind("raw", "raw pcm", codec="pcm"),
     ]
 }

@@ -18,14 +18,16 @@ from unhiss.files.containers import url
 from unhiss.files.copying import Copier, open_muxer
 from unhiss.files.encoder import FFmpegEncoder
 from unhiss.files.encoding import Encoding, choose
+from unhiss.files.integrity import W64_DATA
 from unhiss.files.kinds import Kind
 from unhiss.files.recording import Recording, Track, Write
 from unhiss.files.tags import id3, mp4, ogg
 from unhiss.files.tags.common import add_pictures, lasting
 from unhiss.files.vorbis import VorbisEncoder
 
-_OUTER_TAGS = ("mp3", "mp2", "adts", "wv")
-_NOT_GAPLESS = ("adts", "mp2", "avi")  # These cannot tell a player to skip the encoder's delay.
+_OUTER_TAGS = ("mp3", "mp2", "adts", "ac3", "eac3", "wv")
+# These cannot tell a player to skip the encoder's delay.
+_NOT_GAPLESS = ("adts", "mp2", "ac3", "eac3", "avi", "flv", "mpegts")
 _WITH_COVERS = ("mp3", "ipod", "mp4", "matroska")
 
 
@@ -44,6 +46,10 @@ def write_media(path: str, kind: Kind, source: Recording, notes: list[str]) -> I
             raise OSError(error.errno, error.strerror) from error
         raise InputError(f"cannot write this recording as {kind.name}: {error.strerror}") from error
     muxer.add_tags()
+    if kind.name == "w64":  # FFmpeg counts the padding in, which would be read as more frames.
+        with open(path, "r+b") as file:
+            file.seek(file.read(1024).index(W64_DATA) + 16)
+            file.write((24 + muxer.audio_bytes).to_bytes(8, "little"))
 
 
 class _Muxer:
@@ -73,7 +79,9 @@ class _Muxer:
                 encoder = FFmpegEncoder(output, encoding, track.rate, replacing=stream)
             else:
                 encoder = FFmpegEncoder(output, encoding, track.rate)
-                if kind.name in _NOT_GAPLESS and encoding.delay:
+                # These two keep a video in sync all the same, by moving every stream.
+                is_stamped = self._is_timed and kind.name in ("flv", "mpegts")
+                if kind.name in _NOT_GAPLESS and encoding.delay and not is_stamped:
                     late = 1000 * encoding.delay / encoding.rate
                     notes.append(f"not kept: the alignment; the audio starts {late:.0f} ms late")
             if stream and self._is_timed:
@@ -81,6 +89,7 @@ class _Muxer:
                 encoder.stream.disposition = stream.disposition
             self._encoders.append(encoder)
         self._copier.add_streams()
+        self.audio_bytes = 0
         self._is_alone = len(output.streams) == 1
         self._last: list[int | None] = [None] * len(encodings)
         if kind.demuxer == "mov":  # The default of milliseconds would round the length.
@@ -95,10 +104,11 @@ class _Muxer:
 
     def write(self, index: int, block: np.ndarray | None) -> None:
         for packet in self._encoders[index].encode(block):
+            if packet.pts is not None and self._is_timed:
+                self._restamp(index, packet)  # FLAC's last too, which has a checksum and no data.
             if packet.pts is not None and packet.size:
-                if self._is_timed:
-                    self._restamp(index, packet)
                 self._last[index] = packet.pts
+                self.audio_bytes += packet.size
                 self._copier.copy(until=float(packet.pts * packet.time_base))
             self._output.mux(packet)
 
@@ -127,9 +137,9 @@ def _keeps_delay(kind: Kind, encoding: Encoding, stream: Stream) -> bool:
 def _shift(track: Track, packet: av.Packet, from_zero: bool) -> Fraction:
     if not track.shifts:
         return Fraction(0)
-    frame = (packet.pts or 0) * packet.time_base * track.rate
-    shift = track.shifts[max(0, bisect_right(track.starts, frame) - 1)]
-    return Fraction(shift - (track.shifts[0] if from_zero else 0), track.rate)
+    seconds = (packet.pts or 0) * packet.time_base
+    shift = track.shifts[max(0, bisect_right(track.starts, seconds) - 1)]
+    return shift - (track.shifts[0] if from_zero else 0)
 
 
 def _prepare_tags(
@@ -149,7 +159,7 @@ def _prepare_tags(
         return [], partial(ogg.fill_in, path, entries, encoding.original_rate)
 
     found = source.description
-    output.metadata.update(lasting(original.metadata) if original else found.tags)
+    output.metadata.update(lasting(original.metadata, source.ratio) if original else found.tags)
     if kind.demuxer == "mov":  # The muxer would make a track of it, for which it lacks the rate.
         output.metadata.pop("timecode", None)
     output.set_chapters(found.chapters)

@@ -22,6 +22,7 @@ class Pcm:
     bits: int
     order: str = "<"
     unsigned: bool = False
+    is_low: bool = False  # ALSA's S24_LE, whose 24 bits are instead the low ones of four bytes
 
     @classmethod
     def named(cls, name: str) -> Pcm:
@@ -55,6 +56,13 @@ class Pcm:
             samples = raw.view(f"{self.order}f{self.width}").astype(f"=f{self.width}")
         elif self.codec != "pcm":
             samples = _companding(self.codec)[0][raw]
+        elif self.is_low:
+            if np.any(raw[3::4] % 255):
+                raise InputError(
+                    "24 bits in four bytes are read from a pipe as S24_LE, and these are not: "
+                    "pass the WAV as a file"
+                )
+            samples = to_float(raw.view("<i4") << 8, self.bits)
         else:
             size = _container(self.width)
             if self.unsigned:
@@ -77,6 +85,8 @@ class Pcm:
         whole = to_integer(block, self.bits, size).astype(f"{self.order}i{size}", copy=False)
         if self.unsigned:
             whole ^= np.int8(-128)
+        if self.is_low:
+            whole >>= 8
         if size == self.width:
             return whole.tobytes()
         wide = whole.ravel().view(np.uint8).reshape(-1, size)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from io import BufferedIOBase
 from typing import BinaryIO, cast
@@ -15,12 +16,14 @@ import numpy as np
 
 from unhiss.errors import InputError
 from unhiss.files.chunks import read_chunked, read_raw
-from unhiss.files.kinds import KINDS, identify, skip_id3, sniff
-from unhiss.files.recording import CUT_OFF, RawFormat, Recording, Track
+from unhiss.files.kinds import KINDS, id3_length, identify, skip_id3, sniff
+from unhiss.files.pcm import Pcm
+from unhiss.files.recording import CUT_OFF, TOO_SHORT, RawFormat, Recording, Track
 from unhiss.files.results import logger
 from unhiss.settings import check_format
 
 Place = str | os.PathLike[str] | BinaryIO
+_PROBED = 1 << 16  # bytes at most; a pipe is not waited for
 
 
 def read_audio(path: str | os.PathLike[str]) -> tuple[np.ndarray, int]:
@@ -79,7 +82,8 @@ def open_recording(source: Place, raw: RawFormat | None = None) -> Iterator[Reco
         file = cast(BufferedIOBase, source)
         if raw is not None:
             rate, channels = check_format(raw[0], RawFormat(*raw).channels)
-            recording = read_raw(file, RawFormat(rate, channels, *raw[2:]), path)
+            head = _refuse_header(file, path)
+            recording = read_raw(file, RawFormat(rate, channels, *raw[2:]), path, head)
         elif path is None:
             recording = _open_pipe(file, stack)
         else:
@@ -87,6 +91,29 @@ def open_recording(source: Place, raw: RawFormat | None = None) -> Iterator[Reco
         for track in recording.tracks:
             check_format(track.rate, track.channels)
         yield recording
+
+
+def _refuse_header(file: BufferedIOBase, path: str | None) -> bytes:
+    """Raise if what was called raw PCM is not. Return the bytes that were taken from a pipe."""
+    head = file.read(12)
+    head += getattr(file, "read1", file.read)(_PROBED)
+    if _has_header(head):
+        raise InputError(
+            "--rate is for raw PCM, and this input has a header: leave it out, or use "
+            "--output-rate to resample"
+        )
+    if path is not None:
+        file.seek(0)
+    return b"" if path else head
+
+
+def _has_header(head: bytes) -> bool:
+    kind = identify(head)
+    if kind is None or kind.demuxer:
+        return bool(kind or id3_length(head))
+    from unhiss.files.containers import decodes_as
+
+    return decodes_as(head, kind)
 
 
 def _open_pipe(file: BufferedIOBase, stack: ExitStack) -> Recording:
@@ -100,7 +127,8 @@ def _open_pipe(file: BufferedIOBase, stack: ExitStack) -> Recording:
         return recording
     if not head:
         raise InputError("the input is empty")
-    if not (head.startswith(b"ID3") or (kind and kind.demuxer)):
+    head += getattr(file, "read1", file.read)(_PROBED)
+    if not _has_header(head):
         raise InputError(
             "the input has no header that unhiss knows: for raw PCM give --rate, --channels "
             "and --sample-format"
@@ -127,7 +155,7 @@ def _open_file(file: BufferedIOBase, path: str) -> Recording:
         from unhiss.files.integrity import is_cut_off
         from unhiss.files.sndfile import read_track
 
-        if track := read_track(path):
+        if not (recording and TOO_SHORT in recording.notes) and (track := read_track(path)):
             recording = recording or Recording(path, kind, [], [])
             if kind.name == "nist" and is_cut_off(path, kind):
                 recording.notes.append(CUT_OFF)
@@ -142,22 +170,25 @@ def _open_file(file: BufferedIOBase, path: str) -> Recording:
 
 
 def _checked_flac(track: Track, recording: Recording) -> Track:
-    """libsndfile gives one error for a cut and for damage, so FFmpeg takes over where it fails."""
+    """FFmpeg takes over where libsndfile fails, or stops with the checksum unmet.
+
+    libsndfile gives one error for a cut and for damage, and never reads past the stated length.
+    """
     import soundfile
 
-    from unhiss.files.tags.flac import speakers
+    from unhiss.files.tags.flac import checksum_of_all, speakers
 
     path = cast(str, recording.path)
 
     def blocks() -> Iterator[np.ndarray]:
-        done = 0
-        try:
+        done, checksum = 0, hashlib.md5(usedforsecurity=False)
+        pcm = Pcm("pcm", (track.bits or 16) // 8, track.bits or 16)
+        with suppress(soundfile.LibsndfileError):
             for block in track.blocks():
                 done += len(block)
+                checksum.update(pcm.pack(block))
                 yield block
-            if done < (track.frames or 0):
-                recording.notes.append(CUT_OFF)
-        except soundfile.LibsndfileError:
+        if checksum.digest() != checksum_of_all(path):
             from unhiss.files.decode import read_media
 
             for block in read_media(path, recording.kind, recording.notes).blocks():

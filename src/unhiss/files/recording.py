@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from unhiss.files.tags.common import Description
 
 CUT_OFF = "the recording is cut off; all that it holds was read"
+TOO_SHORT = "the header states too short a length; all the audio was read"
+JOINED = "it holds a second recording after the first"
 Write = Callable[[int, "np.ndarray"], None]  # takes a track's index and its next block
 
 
@@ -45,10 +48,11 @@ class Track:
     blocks: Callable[[], Iterator[np.ndarray]]
     speakers: int = 0  # the channel mask of WAV and FFmpeg; 0 if unstated
     stream: int | None = None  # FFmpeg's index, if it decodes the track
-    # From frame `starts[i]` on, time stamps are `shifts[i]` frames ahead of the count of frames.
+    ratio: Fraction = Fraction(1)  # for a writer: `rate` over the rate that the source has
+    # From `starts[i]` seconds of audio on, time stamps are `shifts[i]` seconds ahead of the audio.
     # Both grow while the track is decoded.
-    starts: list[int] = field(default_factory=list)
-    shifts: list[int] = field(default_factory=list)
+    starts: list[Fraction] = field(default_factory=list)
+    shifts: list[Fraction] = field(default_factory=list)
 
 
 @dataclass
@@ -76,6 +80,11 @@ class Recording:
     def frames(self) -> int | None:
         """The length that the file states, which can be an estimate, or None."""
         return self.tracks[0].frames
+
+    @property
+    def ratio(self) -> Fraction:
+        """For a writer: `rate` over the rate that the source has."""
+        return self.tracks[0].ratio
 
     def blocks(self) -> Iterator[np.ndarray]:
         """The audio as (frames, channels): float32, or float64 if deeper than float32 can hold."""

@@ -17,6 +17,7 @@ from unhiss.files.atomic import atomic_write
 from unhiss.files.kinds import KINDS, Kind
 from unhiss.files.reading import Place, naming
 from unhiss.files.recording import Recording, Track, Write
+from unhiss.files.resampling import at_rate, check_output_rate, resampling
 from unhiss.files.wave import write_pcm
 
 
@@ -28,8 +29,14 @@ def open_output(
     notes: list[str],
     overwrite: bool,
     mode: int,
+    rate: int | None = None,
 ) -> Iterator[tuple[Write, int]]:
-    """Yield a function that writes blocks, and how many of the source's tracks it takes."""
+    """Yield a function that writes blocks, and how many of the source's tracks it takes.
+
+    The blocks are at the source's rates. Given a `rate`, they are resampled to it.
+    """
+    if rate := check_output_rate(rate):
+        source = at_rate(source, rate, notes)
     with ExitStack() as stack:
         if isinstance(target, str | os.PathLike) and not _is_pipe(target):
             kind = kind or source.kind
@@ -50,7 +57,7 @@ def open_output(
             notes.append("not kept: the audio tracks after the first")
         if source.tracks[0].codec == "float" and kind.name not in ("wav", "aiff", "raw"):
             write = _watching_peaks(write, kind, source, notes)
-        yield write, count
+        yield stack.enter_context(resampling(write, source.tracks[:count])), count
 
 
 @contextmanager
@@ -134,7 +141,7 @@ def _watching_peaks(write: Write, kind: Kind, source: Recording, notes: list[str
 
 
 def _has_gaps(track: Track) -> bool:
-    return bool(track.shifts) and max(track.shifts) - min(track.shifts) > track.rate // 10
+    return bool(track.shifts) and max(track.shifts) - min(track.shifts) > 0.1
 
 
 def _is_pipe(path: str | os.PathLike[str]) -> bool:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import io
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import Any
 
 import av
@@ -17,6 +18,7 @@ from unhiss.errors import InputError
 from unhiss.files.containers import ANY_TEXT, open_container
 from unhiss.files.kinds import Kind
 from unhiss.files.recording import Recording
+from unhiss.files.tags.positions import rescaled_tag
 
 # These describe the old encoding, not the recording.
 _TECHNICAL = re.compile(
@@ -73,7 +75,8 @@ def describe(recording: Recording) -> Description:
     chunks = recording.chunks
     with suppress(InputError, av.FFmpegError):
         if recording.path and recording.kind.name != "raw":
-            return describe_file(recording.path, recording.kind)
+            found = describe_file(recording.path, recording.kind)
+            return replace(found, tags=lasting(found.tags, recording.ratio))
         if chunks and chunks.magic == b"RIFF":  # A pipe: show FFmpeg the header again.
             body = b"WAVE" + chunks.pack([*chunks.before, (b"data", bytes(1024))])
             header = io.BytesIO(chunks.pack([(b"RIFF", body)]))
@@ -88,9 +91,13 @@ def describe_file(path: str, kind: Kind) -> Description:
         return _describe(container, kind)
 
 
-def lasting(metadata: dict[str, str]) -> dict[str, str]:
-    """The tags that stay true after encoding again."""
-    return {name: value for name, value in metadata.items() if not _TECHNICAL.fullmatch(name)}
+def lasting(metadata: dict[str, str], ratio: Fraction = Fraction(1)) -> dict[str, str]:
+    """The tags that stay true after encoding again, at `ratio` times the rate."""
+    return {
+        name: rescaled_tag(name, value, ratio)
+        for name, value in metadata.items()
+        if not _TECHNICAL.fullmatch(name)
+    }
 
 
 def is_picture(stream: Stream) -> bool:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import base64
+import re
 from contextlib import suppress
+from fractions import Fraction
 from typing import BinaryIO
 
 from unhiss.files.kinds import skip_id3
-from unhiss.files.recording import Recording, damaged
+from unhiss.files.recording import JOINED, Recording, damaged
 from unhiss.files.splice import splice
-from unhiss.files.tags import comments
+from unhiss.files.tags import comments, positions
 from unhiss.files.tags.id3 import outer_tags
 
 STREAMINFO, PADDING, APPLICATION, SEEKTABLE, COMMENTS, CUESHEET, PICTURE = range(7)
@@ -44,6 +46,17 @@ def read_comments(path: str, *, pictures: bool) -> list[bytes]:
     return found
 
 
+def checksum_of_all(path: str) -> bytes:
+    """The MD5 that the header states for the audio. Raises if another FLAC follows this one."""
+    with open(path, "rb") as file:
+        stated, tail = read_blocks(file)[0][1][18:], b""
+        while piece := file.read(1 << 20):
+            if re.search(rb"fLaC[\0\x80]\0\0\x22", tail + piece):
+                raise damaged(JOINED)
+            tail = piece[-7:]
+    return stated
+
+
 def speakers(path: str, channels: int) -> int:
     """The channel mask: the one that a comment states, or else the implied one."""
     for comment in read_comments(path, pictures=False) if channels > 2 else ():
@@ -60,6 +73,8 @@ def carry_over(source: Recording, path: str) -> None:
         leading, trailing = outer_tags(source.path)
         with open(source.path, "rb") as original:
             blocks = [each for each in read_blocks(original)[1:] if each[0] != SEEKTABLE]
+        if source.ratio != 1:
+            blocks = [(kind, _rescaled(kind, body, source.ratio)) for kind, body in blocks]
     else:
         blocks = _converted(source)
     with open(path, "r+b") as file:
@@ -72,6 +87,13 @@ def carry_over(source: Recording, path: str) -> None:
         splice(file, 0, file.tell(), leading + b"fLaC" + stored)
         file.seek(0, 2)
         file.write(trailing)
+
+
+def _rescaled(kind: int, body: bytes, ratio: Fraction) -> bytes:
+    if kind == COMMENTS:
+        vendor, entries = comments.unpack(body)
+        return comments.pack(vendor, positions.rescaled_comments(entries, ratio))
+    return positions.rescaled_cue_sheet(body, ratio) if kind == CUESHEET else body
 
 
 def _converted(source: Recording) -> list[Block]:

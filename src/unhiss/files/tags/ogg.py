@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from unhiss.files.recording import Recording
 from unhiss.files.tags import comments
+from unhiss.files.tags.positions import rescaled_comments
 
 LAST = 4  # the flag on a stream's last page
 _OPUS_RATE = 28 + 12  # bytes into the first page (RFC 7845, section 5.1)
@@ -60,13 +61,14 @@ def comments_for(source: Recording) -> list[bytes]:
     if source.path and source.kind.name == "flac":
         from unhiss.files.tags.flac import read_comments
 
-        return read_comments(source.path, pictures=True)
+        return rescaled_comments(read_comments(source.path, pictures=True), source.ratio)
     if source.path and source.kind.demuxer == "ogg":
         with open(source.path, "rb") as file:
             for packet in islice(Packets(file), 1, 2):
                 for signature in _SIGNATURES:
                     if packet.startswith(signature):
-                        return comments.unpack(packet[len(signature) :])[1]
+                        entries = comments.unpack(packet[len(signature) :])[1]
+                        return rescaled_comments(entries, source.ratio)
     description = source.description
     pictures = [base64.b64encode(comments.picture_block(each)) for each in description.pictures]
     return comments.from_description(description) + [comments.PICTURE + data for data in pictures]

@@ -1,0 +1,131 @@
+"""Headers that misplace the audio or understate its length: all of it is read, or none."""
+
+import io
+import struct
+
+import numpy as np
+import pytest
+import soundfile
+
+import unhiss
+from tests.files.media import chunk, needs_ffmpeg, recording, refused, rumble
+from unhiss.files import read_audio
+
+MONO = "-i stereo.wav -ar 16000 -ac 1"
+ASF_DATA = bytes.fromhex("3626b2758e66cf11")
+
+
+def patched(data, after, offset, layout, value):
+    data = bytearray(data)
+    struct.pack_into(layout, data, data.index(after) + offset, value)
+    return bytes(data)
+
+
+def cleaned(folder, data):
+    (folder / "in").write_bytes(data)
+    notes = unhiss.enhance_file(folder / "in", folder / "out.wav", reduction_db=0).notes
+    return read_audio(folder / "out.wav")[0], " ".join(notes)
+
+
+@pytest.mark.parametrize("has_checksum", [True, False])
+@pytest.mark.parametrize(("stated", "subtype"), [(1, "S8"), (1600, "16"), (79_999, "24")])
+def test_a_flac_is_read_past_its_stated_length(tmp_path, stated, subtype, has_checksum):
+    source = recording(tmp_path / "whole.flac", 5, channels=2, subtype=f"PCM_{subtype}")
+    data = patched(source.read_bytes(), b"fLaC", 22, ">I", stated)
+    audio, notes = cleaned(tmp_path, data if has_checksum else data[:26] + bytes(16) + data[42:])
+    np.testing.assert_array_equal(audio, soundfile.read(source)[0])
+    assert "too short a length" in notes
+
+
+def test_a_sound_flac_with_no_checksum_gets_no_warning(tmp_path):
+    data = recording(tmp_path / "whole.flac").read_bytes()
+    audio, notes = cleaned(tmp_path, data[:26] + bytes(16) + data[42:])
+    assert (len(audio), notes) == (16000, "")
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    ("name", "codec", "field"),
+    [
+        ("short.aiff", "pcm_s16be", (b"SSND", 4, ">I", 3208)),
+        ("short.aiff", "pcm_s16be", (b"COMM", 10, ">I", 1600)),
+        ("short.wav", "pcm_s16le -rf64 always", (b"ds64", 16, "<Q", 3200)),
+        ("short.wav", "adpcm_ima_wav", (b"data", 4, "<I", 0)),
+        ("short.wav", "adpcm_ms", (b"fact", 8, "<I", 1600)),
+        ("short.au", "pcm_s16be", (b".snd", 8, ">I", 3200)),
+        ("short.wv", "wavpack", (b"wvpk", 12, "<I", 1600)),
+        ("short.mp3", "mp3", (b"Info", 8, ">I", 10)),
+        ("short.avi", "pcm_s16le", (b"RIFF", 4, "<I", 20000)),
+        ("short.mka", "flac", (b"fLaC", 22, ">I", 1600)),
+    ],
+)
+def test_other_short_lengths_are_read_past(make, tmp_path, name, codec, field):
+    source = make(name, f"{MONO} -c:a {codec}")
+    audio, _ = cleaned(tmp_path, patched(source.read_bytes(), *field))
+    assert len(audio) >= 22448
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    ("name", "codec", "field", "reason"),
+    [
+        ("short.wav", "adpcm_ms", (b"data", 4, "<I", 2048), "too short a length"),
+        ("short.wav", "mp3", (b"data", 4, "<I", 1080), "too short a length"),
+        ("short.aifc", "adpcm_ima_qt", (b"SSND", 4, ">I", 3408), "too short a length"),
+        ("short.caf", "pcm_s16be", (b"data", 4, ">Q", 3204), "but more follows"),
+        ("short.w64", "pcm_s16le", (b"data", 16, "<Q", 3224), "but more follows"),
+        ("short.wma", "wmav2", (ASF_DATA, 16, "<Q", 6450), "but more follows"),
+        ("far.aiff", "pcm_s16be", (b"SSND", 8, ">I", 1 << 30), "past the end of the file"),
+        ("far.aifc", "adpcm_ima_qt", (b"SSND", 8, ">I", 1 << 30), "past the end of the file"),
+        ("far.aiff", "pcm_s16be", (b"SSND", 8, ">I", 1000), "1000 bytes in, where it does not fit"),
+        ("far.au", "pcm_s16be", (b".snd", 4, ">I", 1 << 20), "header cannot be read"),
+    ],
+)
+def test_audio_that_cannot_be_reached_is_an_error(make, tmp_path, name, codec, field, reason):
+    data = make(name, f"{MONO} -c:a {codec}").read_bytes()
+    refused(tmp_path, name, patched(data, *field), reason)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "FLOAT"])
+def test_a_wave64s_padding_is_not_stated_as_sound(tmp_path, subtype):
+    source = recording(tmp_path / "in.wav", 16001 / 16000, subtype=subtype)
+    unhiss.enhance_file(source, tmp_path / "out.w64")
+    audio, notes = cleaned(tmp_path, (tmp_path / "out.w64").read_bytes())
+    assert (len(audio), notes) == (16001, "")
+
+
+def test_a_sphere_header_longer_than_the_file(tmp_path):
+    data = recording(tmp_path / "in.sph", format="NIST").read_bytes()
+    refused(tmp_path, "in.sph", data.replace(b"   1024", b"9991024"), "ends before its audio")
+
+
+def test_an_aiff_with_a_true_offset_is_read_from_there(tmp_path):
+    file = io.BytesIO()
+    soundfile.write(file, rumble(3000), 16000, format="AIFF")
+    head, sound = file.getvalue()[8:].split(b"SSND")
+    sound = struct.pack(">II", 100, 0) + b"x" * 100 + sound[12:]
+    audio, notes = cleaned(tmp_path, chunk(b"FORM", head + chunk(b"SSND", sound, ">"), ">"))
+    np.testing.assert_allclose(audio, rumble(3000), atol=2**-15)
+    assert not notes
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("end", ["aiff", "flac", "caf", "w64", "m4a", "wma", "flv"])
+def test_a_second_recording_is_not_left_out_in_silence(make, tmp_path, end):
+    data = make(f"twice.{end}", "-i stereo.wav -ar 44100").read_bytes()
+    refused(tmp_path, f"in.{end}", 2 * data, "second recording")
+
+
+@pytest.mark.parametrize(
+    ("end", "tail"),
+    [
+        ("caf", b"free" + (3000).to_bytes(8) + b"x" * 3000),
+        ("w64", b"junk" + bytes.fromhex("f3acd3118cd100c04f8edb8a c00b000000000000") + b"x" * 2984),
+        ("wma", bytes(3000)),
+    ],
+    ids=["caf", "w64", "wma"],
+)
+def test_what_may_follow_the_sound_is_no_damage(tmp_path, end, tail):
+    unhiss.enhance_file(recording(tmp_path / "in.wav"), tmp_path / f"made.{end}")
+    audio, notes = cleaned(tmp_path, (tmp_path / f"made.{end}").read_bytes() + tail)
+    assert (len(audio), notes) == (len(read_audio(tmp_path / f"made.{end}")[0]), "")
