@@ -166,6 +166,13 @@ for _kind, _loader in ((vector, primitives.load), (wide, primitives.load_wide)):
             _define(_operator, _kind, *_operands)(partial(_arithmetic, name=_name, kind=_kind))
 
 
+@_define(primitives.load_shorts, wide, types.CPointer(types.int16), _index)
+def _load_shorts(builder: Any, array: Any, start: Any) -> Any:
+    kind = ir.VectorType(ir.IntType(16), WIDE).as_pointer()
+    shorts = builder.load(builder.bitcast(builder.gep(array, [start]), kind), align=2)
+    return builder.sitofp(shorts, wide.native)
+
+
 @_define(primitives.reverse, vector, vector)
 def _reverse(builder: Any, value: Any) -> Any:
     return _shuffle(builder, value, value, reversed(range(LANES)))

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from unhiss.native.kernel import inline, kernel
-from unhiss.native.primitives import WIDE, load_wide, store
-from unhiss.native.state import Floats, State, floats
+from unhiss.native.primitives import WIDE, load_shorts, load_wide, store
+from unhiss.native.state import Floats, Shorts, State, floats
 
 TALL = 8  # rows that share a pass over the weights
 BROAD = 16  # outputs come in multiples of this on every processor, and of four times it in one row
+_BROAD_STRIP = 4 * WIDE
 
 
 class Dense(State):
@@ -23,18 +24,28 @@ class Dense(State):
     rows: int
     inputs: int
     outputs: int
-    weights: Floats  # in strips of columns, each read from its first input to its last
-    input_step: int  # between a column's weights
-    column_step: int  # a strip starts at its first column times this
     bias: Floats  # one row for each row of x
+    # W is held in strips of columns, each read from its first input to its last.
+    weights: Floats
+    input_step: int = 0  # between a column's weights
+    column_step: int = 0  # a strip starts at its first column times this
+    # A single row uses each weight once, so memory is its limit. Its W has 16 bits.
+    shorts: Shorts
+    unit: float = 0
 
 
 def dense(weight: Any, bias: Any, rows: int) -> Dense:
     """A layer from an (outputs, inputs) matrix and a bias that broadcasts to (rows, outputs)."""
     outputs, inputs = weight.shape
-    vectors = 4 if rows == 1 else 1
-    strips = floats(weight.reshape(-1, vectors * WIDE, inputs).transpose(0, 2, 1))
-    return _layer(strips, vectors * WIDE, inputs, floats(np.broadcast_to(bias, (rows, outputs))))
+    layer = _layer(inputs, floats(np.broadcast_to(bias, (rows, outputs))))
+    strips = weight.reshape(-1, _BROAD_STRIP if rows == 1 else WIDE, inputs).transpose(0, 2, 1)
+    if rows == 1:
+        layer.unit = max(float(np.abs(weight).max()), 1e-20) / 32767
+        layer.shorts = floats(weight.size // 2).view(np.int16)
+        layer.shorts[:] = np.rint(strips / layer.unit).ravel()
+    else:
+        layer.weights, layer.input_step, layer.column_step = floats(strips), WIDE, inputs
+    return layer
 
 
 def product(right: Floats, bias: Floats) -> Dense:
@@ -42,22 +53,17 @@ def product(right: Floats, bias: Floats) -> Dense:
 
     With weights as x and data as W, the vectors run across the data's columns.
     """
-    return _layer(right, right.shape[1], 1, bias)
+    layer = _layer(len(right), bias)
+    layer.weights, layer.input_step, layer.column_step = right, layer.outputs, 1
+    return layer
 
 
-def _layer(weights: Floats, input_step: int, column_step: int, bias: Floats) -> Dense:
+def _layer(inputs: int, bias: Floats) -> Dense:
     rows, outputs = bias.shape
     if outputs % (4 * BROAD if rows == 1 else BROAD) or (rows > 1 and rows % TALL):
         raise ValueError(f"a layer of {rows} × {outputs} outputs does not divide into vectors")
-    return Dense(
-        rows=rows,
-        inputs=weights.size // outputs,
-        outputs=outputs,
-        weights=weights,
-        input_step=input_step,
-        column_step=column_step,
-        bias=bias,
-    )
+    nothing: Any = np.zeros(1, np.int16)
+    return Dense(rows=rows, inputs=inputs, outputs=outputs, bias=bias, weights=bias, shorts=nothing)
 
 
 @inline
@@ -80,21 +86,26 @@ def _store_eight(array: Floats, step: int, vectors: Any) -> None:
         store(array, i * step, vectors[i])
 
 
+@inline
+def _apply_to_one_row(layer: Dense, x: Floats, y: Floats) -> None:
+    for column in range(0, layer.outputs, _BROAD_STRIP):
+        a = b = c = d = 0.0 * load_wide(layer.bias, 0)
+        for i in range(layer.inputs):
+            w, at = layer.shorts, column * layer.inputs + i * _BROAD_STRIP
+            a, b = a + x[i] * load_shorts(w, at), b + x[i] * load_shorts(w, at + WIDE)
+            c += x[i] * load_shorts(w, at + 2 * WIDE)
+            d += x[i] * load_shorts(w, at + 3 * WIDE)
+        for n, sums in enumerate((a, b, c, d)):
+            at = column + n * WIDE
+            store(y, at, layer.unit * sums + load_wide(layer.bias, at))
+
+
 @kernel
 def apply(layer: Dense, x: Floats, y: Floats) -> None:
     """Several running sums at a time keep the multiply-add units busy."""
     size, outputs, step = layer.inputs, layer.outputs, layer.input_step
     if layer.rows == 1:
-        for column in range(0, outputs, 4 * WIDE):
-            w = layer.bias[column:]
-            a, b = load_wide(w, 0), load_wide(w, WIDE)
-            c, d = load_wide(w, 2 * WIDE), load_wide(w, 3 * WIDE)
-            for i in range(size):
-                w = layer.weights[column * layer.column_step + i * step :]
-                a, b = a + x[i] * load_wide(w, 0), b + x[i] * load_wide(w, WIDE)
-                c, d = c + x[i] * load_wide(w, 2 * WIDE), d + x[i] * load_wide(w, 3 * WIDE)
-            for n, sums in enumerate((a, b, c, d)):
-                store(y, column + n * WIDE, sums)
+        _apply_to_one_row(layer, x, y)
         return
     for column in range(0, outputs, WIDE):
         strip = layer.weights[column * layer.column_step :]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from unhiss.native.state import Floats
+from unhiss.native.state import Floats, Shorts
 from unhiss.native.target import processor
 
 LANES = 8
@@ -22,6 +22,10 @@ def load(array: Floats, start: int) -> Vector:
 
 def load_wide(array: Floats, start: int) -> Vector:
     """`array[start : start + WIDE]`."""
+
+
+def load_shorts(array: Shorts, start: int) -> Vector:
+    """`array[start : start + WIDE]`, as floats."""
 
 
 def store(array: Floats, start: int, vector: Vector) -> None:

@@ -12,6 +12,7 @@ T = TypeVar("T")
 
 Floats = Annotated[NDArray[np.float32], np.float32]
 Samples = Annotated[NDArray[np.float64], np.float64]
+Shorts = Annotated[NDArray[np.int16], np.int16]
 Ints = Annotated[NDArray[np.int32], np.int32]
 Addresses = Annotated[NDArray[np.int64], np.int64]
 # A number that kernels assign to. The compiler takes every other field as fixed during a call.
