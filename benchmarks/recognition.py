@@ -1,5 +1,6 @@
 """Whisper's word error rate before and after unhiss. It needs torch, transformers and jiwer.
 
+\b
     python -m benchmarks.recognition SENTENCES NOISES
 
 SENTENCES holds 16 kHz FLAC files and transcripts.tsv. The files take the noises in turn.
@@ -29,6 +30,8 @@ class Recogniser:
     def __init__(self, name: str) -> None:
         self._processor = WhisperProcessor.from_pretrained(name)
         self._model = WhisperForConditionalGeneration.from_pretrained(name).eval()
+        if torch.cpu._is_avx512_bf16_supported():  # several times as fast
+            self._model = self._model.to(torch.bfloat16)
 
     @torch.inference_mode()
     def errors(self, recordings: list[Any], transcripts: list[str]) -> Any:
@@ -38,7 +41,8 @@ class Recogniser:
             inputs = self._processor(
                 recordings[start : start + 16], sampling_rate=RATE, return_tensors="pt"
             )
-            tokens = self._model.generate(inputs.input_features, language="en", max_new_tokens=48)
+            features = inputs.input_features.to(self._model.dtype)
+            tokens = self._model.generate(features, language="en", max_new_tokens=48)
             texts += self._processor.batch_decode(tokens, skip_special_tokens=True)
         normalise = self._processor.tokenizer.normalize
         results = [
@@ -53,38 +57,47 @@ class Recogniser:
 @click.command(help=__doc__)
 @click.argument("sentences", type=click.Path(exists=True, path_type=Path))
 @click.argument("noises", type=click.Path(exists=True, path_type=Path))
-@click.option("--model", default="openai/whisper-tiny", show_default=True)
-@click.option("--snr-db", default=5.0, show_default=True)
+@click.option("--model", default="openai/whisper-base", show_default=True)
+@click.option(
+    "--snr-db", "snrs", multiple=True, default=(0, 5, 15, np.inf), type=float, help="inf is clean."
+)
+@click.option("--prior", type=click.Path(exists=True), help="Candidate weights.")
 @click.option("--reduction-db", "strengths", multiple=True, type=float, help="Beside the default.")
-def main(sentences: Path, noises: Path, model: str, snr_db: float, strengths: tuple[float]) -> None:
+def main(
+    sentences: Path,
+    noises: Path,
+    model: str,
+    snrs: tuple[float],
+    prior: str | None,
+    strengths: tuple[float],
+) -> None:
     lines = (sentences / "transcripts.tsv").read_text().splitlines()
     names, transcripts = map(list, zip(*(line.split("\t") for line in lines), strict=True))
     clean = [soundfile.read(sentences / f"{name}.flac")[0] for name in names]
-    sounds, rng = (
-        [soundfile.read(path)[0] for path in sorted(noises.iterdir())],
-        np.random.default_rng(0),
-    )
-    noisy = []
-    for n, speech in enumerate(clean):
-        sound = sounds[n % len(sounds)]
-        noisy.append(mix(speech, sound[rng.integers(len(sound) - len(speech)) :], snr_db)[0])
+    sounds = [soundfile.read(path)[0] for path in sorted(noises.iterdir())]
     recogniser = Recogniser(model)
 
-    def row(name: str, recordings: list[Any]) -> Iterator[str]:
+    def mixed(snr_db: float) -> Iterator[Any]:
+        rng = np.random.default_rng(0)
+        for n, speech in enumerate(clean):
+            sound = sounds[n % len(sounds)]
+            yield mix(speech, sound[rng.integers(len(sound) - len(speech)) :], snr_db)[0]
+
+    def row(snr_db: float) -> Iterator[str]:
+        recordings = clean if np.isinf(snr_db) else list(mixed(snr_db))
         before, words = recogniser.errors(recordings, transcripts)
-        yield from (name, f"{before.sum() / words.sum():.1%}")
+        yield "Clean" if np.isinf(snr_db) else f"{snr_db:g} dB SNR"
+        yield f"{before.sum() / words.sum():.1%}"
         for strength in (None, *strengths):
-            enhanced = [unhiss.enhance(x, RATE, reduction_db=strength) for x in recordings]
+            enhanced = [
+                unhiss.enhance(x, RATE, reduction_db=strength, prior=prior) for x in recordings
+            ]
             after, _ = recogniser.errors(enhanced, transcripts)
             change, margin = mean_interval(100 * (after - before) / words.mean())
             yield f"{after.sum() / words.sum():.1%} ({change:+.1f} ± {margin:.1f})"
 
     header = ["Input", "Unprocessed", "Default", *(f"reduction_db={s:g}" for s in strengths)]
-    print_table(
-        f"{model}, {len(clean)} sentences",
-        header,
-        [row(f"{snr_db:g} dB SNR", noisy), row("clean", clean)],
-    )
+    print_table(f"{model}, {len(clean)} sentences", header, map(row, snrs))
 
 
 if __name__ == "__main__":

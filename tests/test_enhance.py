@@ -6,9 +6,7 @@ from scipy.signal import butter, lfilter, resample_poly, sosfilt
 import unhiss
 from tests.signals import level_db, noisy_speech, white
 from unhiss import InputError, enhance
-from unhiss.integrations._filter import PcmFilter
 from unhiss.prior import load
-from unhiss.settings import PRESETS
 from unhiss.tuning import CLASSIC
 
 every_preset = pytest.mark.parametrize("preset", ["learned", "classic", "paper"])
@@ -184,7 +182,6 @@ def test_a_prior_that_is_no_network_implies_classic():
     audio, fitted = noisy_speech()[:16000], load("frequency-dependent")
     expected = enhance(audio, 16000, preset="classic")
     np.testing.assert_array_equal(enhance(audio, 16000, prior=fitted), expected)
-    assert PcmFilter(prior=fitted).reduction_db == PRESETS["classic"].reduction_db
 
 
 def test_a_noise_recording_gives_the_same_psd_as_an_array_or_a_file_at_a_higher_rate(tmp_path):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
@@ -37,10 +36,8 @@ class Method:
             options["prior"] = _prior_at_level_of(mixture.clean)
         if self.true_noise:
             options["noise"] = mixture.noise
-        preset = PRESETS[options["preset"]]
-        retuned = replace(preset, tuning=replace(preset.tuning, **self.tuning))
-        with patch.dict(PRESETS, {preset.preset: retuned}):
-            return unhiss.analyze(mixture.noisy, RATE, **options)
+        tuning = replace(PRESETS[options["preset"]].tuning, **self.tuning)
+        return unhiss.analyze(mixture.noisy, RATE, tuning=tuning, **options)
 
 
 def measure(mixture: Mixture, analysis: unhiss.Analysis) -> Scores:

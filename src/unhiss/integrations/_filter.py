@@ -10,12 +10,18 @@ from unhiss.engine.options import resolve
 from unhiss.settings import check_reduction
 from unhiss.stream import Stream
 
+# A recogniser copes with some noise better than with what full strength does to the speech.
+RECOGNITION_DB = 6.0
+
 
 class PcmFilter:
     """The controls of a `Stream`, usable before the stream exists and after it is gone."""
 
-    def __init__(self, **options: Any) -> None:
-        self._reduction_db = float(resolve(**options).reduction_db)
+    def __init__(self, *, reduction_db: float | None = None, **options: Any) -> None:
+        resolve(**options)
+        self._reduction_db = check_reduction(
+            RECOGNITION_DB if reduction_db is None else reduction_db
+        )
         self._options, self._bypass = options, False
         # One for each format: LiveKit sends early, buffered audio at a rate of its own.
         self._streams: dict[tuple[int, int], Stream] = {}

@@ -18,6 +18,9 @@ _DEFAULT_RATE = 24_000  # of `AudioInputOptions`
 class UnhissFilter(PcmFilter, FrameProcessor[AudioFrame]):
     """Removes noise from one track at a time. `options` are those of `unhiss.Stream`.
 
+    `reduction_db` defaults to the strength that suits speech recognition. LiveKit turns its gain
+    control off when it is given a filter: `AudioInputOptions(auto_gain_control=True)` keeps it.
+
     LiveKit has no call for setting up, and lets the noise through when a frame fails. So the
     kernels are loaded and the options checked here, on a stream of this `rate`. Frames of any
     other rate work too.

@@ -25,6 +25,7 @@ _SAMPLE_BYTES = 2
 class UnhissFilter(PcmFilter, BaseAudioFilter):
     """Removes noise from one transport's audio. `options` are those of `unhiss.Stream`.
 
+    `reduction_db` defaults to the strength that suits speech recognition.
     pipecat does not tell a filter the channel count: give `channels` if the transport's is not 1.
     """
 
