@@ -24,7 +24,7 @@ WEIGHTS = {
 }
 _COMPRESSION = 0.3  # of magnitudes
 _COMPLEX_SHARE = 0.45
-_REMOVAL = 1.0  # removed speech counts this much more than noise left in
+_REMOVAL = 3.0  # removed speech counts this much more than noise left in
 
 
 def resynthesise(spectrum: Tensor, framing: Framing) -> Tensor:
@@ -67,10 +67,10 @@ def _errors(output: Tensor, clean: Tensor, inaudible: Tensor) -> tuple[Tensor, T
 def loss(batch: Batch, estimate: Estimate, framing: Framing) -> dict[str, Tensor]:
     """The mean of each term, and their weighted sum as "loss". The voice has unit level."""
     output = _as_heard(torch.view_as_complex(estimate.spectrum), framing)
-    # Nothing is gained by lowering noise more than `reduction_db` allows, or 73 dB under the voice.
+    # Little is gained by lowering noise more than 40 dB, or to 73 dB under the voice.
     noise = _power(batch.noisy - batch.clean)[:, :: framing.phases].mean((0, 2))[:, None, None]
     clean = _as_heard(batch.clean, framing)
-    spectral, error = _errors(output, clean, 5e-8 + 1e-5 * noise)
+    spectral, error = _errors(output, clean, 5e-8 + 1e-4 * noise)
     correction = estimate.log_correction[..., 0::2] + estimate.log_correction[..., 1::2]
     lowest, highest, _ = DESIGN.axes[3]
     terms = {
@@ -88,7 +88,7 @@ def loss(batch: Batch, estimate: Estimate, framing: Framing) -> dict[str, Tensor
         noisy, clean = batch.upper_noisy.transpose(0, 1), batch.upper_clean.transpose(0, 1)
         noise, speech = (_power(x).mean((1, 2)) for x in (noisy - clean, clean))
         output = noisy * estimate.upper_gain.transpose(0, 1)
-        spectral, error = _errors(output, clean, 1e-8 + 1e-5 * noise[:, None, None])
+        spectral, error = _errors(output, clean, 1e-8 + 1e-4 * noise[:, None, None])
         terms["upper_spectral"] = torch.log(spectral + 3e-4).mean()
         terms["upper_error_db"] = 10 * torch.log10(error + 1e-3 * speech + 1e-6).mean()
     total = torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()
