@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @click.option("--overwrite", is_flag=True, help="Replace outputs that exist.")
 @click.option("--residual", metavar="FILE", help="Also write what was removed.")
 @click.option("--format", metavar="EXT", help="Convert, for example to flac, mp3 or raw.")
+@click.option("--output-rate", type=int, metavar="HZ", help="Resample the output to this rate.")
 @engine_options
 @jobs_option
 @click.option("--scheduler", metavar="ADDRESS", help="Run a batch on this Dask cluster.")
@@ -70,7 +71,10 @@ def command(
         raise click.UsageError("a pipe carries one recording: name one input and one output")
     if raw or residual is not None:
         flag = "--rate" if raw else "--residual"
-        raise click.UsageError(f"{flag} is for one recording: name one input and one output file")
+        hint = "; to resample, use --output-rate" if raw else ""
+        raise click.UsageError(
+            f"{flag} is for one recording: name one input and one output file{hint}"
+        )
     return _enhance_many(inputs, output, jobs, scheduler, quiet, options)
 
 

@@ -18,6 +18,7 @@ from unhiss.files.atomic import OutputExistsError
 from unhiss.files.dispatch import dispatch
 from unhiss.files.plan import Plan, may_have_changed
 from unhiss.files.recording import NotAudioError
+from unhiss.files.resampling import check_output_rate
 from unhiss.files.results import Result, Summary, describe
 from unhiss.settings import PRIORS, resolve
 
@@ -35,6 +36,7 @@ def enhance_files(
     jobs: int | None = None,
     overwrite: bool = False,
     format: str | None = None,
+    output_rate: int | None = None,
     on_result: Callable[[Result], object] | None = None,
     **options: Any,
 ) -> Summary:
@@ -42,8 +44,8 @@ def enhance_files(
 
     Files that are not audio are skipped, and so are those whose output exists, unless `overwrite`.
     A file fails if it has changed since its output was written. A file that fails does not stop the
-    rest: see the summary's `failed`. `format`, such as "flac", converts every file. `on_result` is
-    called in this thread with each file's result.
+    rest: see the summary's `failed`. `format`, such as "flac", converts every file, and
+    `output_rate` resamples it. `on_result` is called in this thread with each file's result.
 
     The work runs on `executor`, whose workers must see the files under the same absolute paths, or
     else on `jobs` threads, by default one for each core. `options` are those of `unhiss.Stream`.
@@ -54,7 +56,7 @@ def enhance_files(
     resolve(**options)
     if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
         raise InputError(f"jobs must be a whole number from 1 up, not {jobs!r}")
-    work = _Work(os.getcwd(), format, overwrite, _anchored(options))
+    work = _Work(os.getcwd(), format, check_output_rate(output_rate), overwrite, _anchored(options))
     plan = make_plan(sources, output, format, overwrite)
     summary = Summary()
     with ExitStack() as stack:
@@ -95,6 +97,7 @@ class _Work:
 
     folder: str  # that the paths are relative to
     format: str | None
+    output_rate: int | None
     overwrite: bool
     options: dict[str, Any]
     stop: threading.Event | None = None
@@ -135,7 +138,14 @@ class _Work:
             progress.report(before.st_size * min(1, done / total) if total else 0)
 
         kind = kinds.named(self.format) if self.format else None
-        return clean(source, [(target, kind)], self.overwrite, self.options, progress=advance)
+        return clean(
+            source,
+            [(target, kind)],
+            self.overwrite,
+            self.options,
+            output_rate=self.output_rate,
+            progress=advance,
+        )
 
     def _confirm(self, source: str, target: str) -> None:
         """Raise unless `target` is what `source` gives now. Time stamps also move for a copy."""

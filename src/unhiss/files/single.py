@@ -16,6 +16,7 @@ from unhiss.files import kinds
 from unhiss.files.identity import identity
 from unhiss.files.reading import Place, name_of, naming, open_recording
 from unhiss.files.recording import RawFormat, Recording, Track
+from unhiss.files.resampling import check_output_rate
 from unhiss.files.results import Result
 from unhiss.files.writing import open_output
 from unhiss.settings import resolve
@@ -34,6 +35,7 @@ def enhance_file(
     overwrite: bool = False,
     residual: Place | None = None,
     format: str | None = None,
+    output_rate: int | None = None,
     raw: RawFormat | None = None,
     progress: Progress | None = None,
     **options: Any,
@@ -44,16 +46,20 @@ def enhance_file(
     `format` such as "flac", converts. It appears only when it is complete, and replaces a file
     only with `overwrite`. `residual` receives what was removed. `raw` describes a source that has
     no header. `progress` is called with the seconds done and the total, if that is known.
+    `output_rate` resamples the cleaned audio, and the residual, to that many Hz.
     `options` are those of `unhiss.Stream`.
 
     >>> unhiss.enhance_file("interview.mp3", "clean.mp3", reduction_db=12)  # doctest: +SKIP
     """
     resolve(**options)
+    output_rate = check_output_rate(output_rate)
     kind = kinds.named(format) if format else _kind_by_name(target, source)
     outputs = [(target, kind)]
     if residual is not None:
         outputs.append((residual, _kind_by_name(residual, source)))
-    result = clean(source, outputs, overwrite, options, raw=raw, progress=progress)
+    result = clean(
+        source, outputs, overwrite, options, output_rate=output_rate, raw=raw, progress=progress
+    )
     result.log()
     return result
 
@@ -64,6 +70,7 @@ def clean(
     overwrite: bool,
     options: dict[str, Any],
     *,
+    output_rate: int | None = None,
     raw: RawFormat | None = None,
     progress: Progress | None = None,
 ) -> Result:
@@ -84,7 +91,13 @@ def clean(
         writers = [
             stack.enter_context(
                 open_output(
-                    place, _settled(kind, place, recording), recording, notes, overwrite, mode
+                    place,
+                    _settled(kind, place, recording),
+                    recording,
+                    notes,
+                    overwrite,
+                    mode,
+                    output_rate,
                 )
             )
             for (place, kind), notes in zip(outputs, [recording.notes, []], strict=False)
