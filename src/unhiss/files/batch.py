@@ -15,8 +15,9 @@ from typing import Any
 from unhiss.errors import InputError, UnhissError
 from unhiss.files import kinds, progress
 from unhiss.files.atomic import OutputExistsError
+from unhiss.files.changes import may_have_changed
 from unhiss.files.dispatch import dispatch
-from unhiss.files.plan import Plan, may_have_changed
+from unhiss.files.plan import Plan
 from unhiss.files.recording import NotAudioError
 from unhiss.files.resampling import check_output_rate
 from unhiss.files.results import Result, Summary, describe

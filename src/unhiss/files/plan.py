@@ -12,6 +12,7 @@ from pathlib import PurePath
 
 from unhiss.errors import InputError
 from unhiss.files.atomic import PARTIAL
+from unhiss.files.changes import may_have_changed
 from unhiss.files.identity import folded, identity
 from unhiss.files.kinds import EXTENSIONS, extension
 from unhiss.files.results import Result
@@ -140,18 +141,6 @@ class _Inputs:
         while not os.path.exists(folder) and folder != os.path.dirname(folder):
             folder = os.path.dirname(folder)
         return identity(folder) in self._found
-
-
-def may_have_changed(source: str, target: str) -> bool:
-    """Whether `source` has been touched since `target` was written.
-
-    A file that is moved or unpacked into place brings an old `st_mtime`, but not an old `st_ctime`.
-    """
-    try:
-        status = os.stat(source)
-        return max(status.st_mtime_ns, status.st_ctime_ns) >= os.stat(target).st_mtime_ns
-    except OSError:
-        return False
 
 
 def _entry(path: str) -> Hashable:
