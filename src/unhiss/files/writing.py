@@ -159,11 +159,12 @@ def _can_rewind(file: BufferedIOBase) -> bool:
         return False
     if isinstance(file, BytesIO):
         return True
-    if sys.platform == "win32":  # There a pipe claims that it can seek.
-        return False
-    import fcntl
-
     try:
+        if sys.platform == "win32":  # There a pipe claims that it can seek.
+            is_file = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+            return is_file and "a" not in str(getattr(file, "mode", ""))
+        import fcntl
+
         return not fcntl.fcntl(file.fileno(), fcntl.F_GETFL) & os.O_APPEND
     except OSError:
         return False
