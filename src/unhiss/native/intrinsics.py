@@ -21,6 +21,8 @@ from numba.extending import (
 )
 
 from unhiss.native import primitives
+from unhiss.native.bounds import IS_CHECKED
+from unhiss.native.pointers import array_of, locate, sliced
 from unhiss.native.primitives import LANES, WIDE
 from unhiss.native.state import SLOT_BYTES, State, layout
 
@@ -52,7 +54,7 @@ def numba_type(kind: Any) -> types.Type:
     """The numba type of a field or an argument."""
     if kind in (float, int):
         return types.float32 if kind is float else types.int64
-    return StateType(kind) if issubclass(kind, State) else types.CPointer(from_dtype(kind))
+    return StateType(kind) if issubclass(kind, State) else array_of(from_dtype(kind))
 
 
 @infer_getattr
@@ -119,12 +121,14 @@ def _shuffle(builder: Any, left: Any, right: Any, lanes: Any) -> Any:
 
 
 def _load(builder: Any, array: Any, start: Any, kind: VectorType = vector) -> Any:
-    pointer = builder.bitcast(builder.gep(array, [start]), kind.native.as_pointer())
-    return builder.load(pointer, align=4)
+    # A load may hang over either end, into the margins that `floats` leaves.
+    pointer = locate(builder, array, start, LANES - 1, kind.native.count - LANES)
+    return builder.load(builder.bitcast(pointer, kind.native.as_pointer()), align=4)
 
 
 def _store(builder: Any, array: Any, start: Any, value: Any) -> None:
-    builder.store(value, builder.bitcast(builder.gep(array, [start]), value.type.as_pointer()), 4)
+    pointer = locate(builder, array, start, last=value.type.count - 1)
+    builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), 4)
 
 
 def _spread(builder: Any, value: Any, kind: VectorType = vector) -> Any:
@@ -147,8 +151,7 @@ def _arithmetic(builder: Any, *operands: Any, name: str, kind: VectorType) -> An
     return getattr(builder, name)(left, right, flags=() if name == "fdiv" else ("contract",))
 
 
-_floats, _index, _number = types.CPointer(types.float32), types.int64, types.float32
-_samples = types.CPointer(types.float64)
+_floats, _index, _number = array_of(types.float32), types.int64, types.float32
 _OPERATORS = {
     operator.add: "fadd",
     operator.iadd: "fadd",
@@ -166,10 +169,12 @@ for _kind, _loader in ((vector, primitives.load), (wide, primitives.load_wide)):
             _define(_operator, _kind, *_operands)(partial(_arithmetic, name=_name, kind=_kind))
 
 
-@_define(primitives.load_shorts, wide, types.CPointer(types.int16), _index)
+@_define(primitives.load_shorts, wide, array_of(types.int16), _index)
 def _load_shorts(builder: Any, array: Any, start: Any) -> Any:
     kind = ir.VectorType(ir.IntType(16), WIDE).as_pointer()
-    shorts = builder.load(builder.bitcast(builder.gep(array, [start]), kind), align=2)
+    shorts = builder.load(
+        builder.bitcast(locate(builder, array, start, last=WIDE - 1), kind), align=2
+    )
     return builder.sitofp(shorts, wide.native)
 
 
@@ -199,12 +204,14 @@ def _call(builder: Any, function: Any, state: Any, frame: Any) -> None:
     builder.call(builder.inttoptr(function, kind), pointers)
 
 
-@_define(operator.getitem, _floats, _floats, types.slice2_type)
-@_define(operator.getitem, _samples, _samples, types.slice2_type)
-def _tail(builder: Any, array: Any, bounds: Any) -> Any:
-    return builder.gep(array, [builder.extract_value(bounds, 0)])
-
-
+for _element in (types.float32, types.float64, types.int32, types.int64):
+    _array = array_of(_element)
+    _define(operator.getitem, _array, _array, types.slice2_type)(sliced)
+    if IS_CHECKED:  # numba itself indexes a bare pointer
+        _define(operator.getitem, _element, _array, _index)(lambda b, a, i: b.load(locate(b, a, i)))
+        _define(operator.setitem, types.none, _array, _index, _element)(
+            lambda b, a, i, value: b.store(value, locate(b, a, i))
+        )
 _define(primitives.sqrt, types.float32, types.float32)(
     lambda b, x: b.call(b.module.declare_intrinsic("llvm.sqrt", [_FLOAT]), [x])
 )

@@ -1,7 +1,8 @@
 """Decorators that mark a function as one for numba to compile.
 
 Inside a kernel, float literals are float32, and an array is a bare pointer: it has `a[i]` and
-`a[start:]`, but no length, no negative index and no bounds check. Callers check the sizes.
+`a[start:]`, but no length, no negative index and no bounds check. Callers check the sizes, and
+the tests also run in the mode of `bounds`, which checks that they did.
 """
 
 from __future__ import annotations

@@ -13,6 +13,7 @@ from typing import Any
 import llvmlite.binding as llvm
 
 from unhiss.native import store, target
+from unhiss.native.bounds import checked
 from unhiss.native.kernel import Kernel, symbol
 
 ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
@@ -56,7 +57,7 @@ def address(kernel: Kernel) -> int:
 @cache
 def entry(kernel: Callable[..., int]) -> Callable[[int], int]:
     """A kernel of one state as a Python function of its address. The call releases the GIL."""
-    return ENTRY(address(kernel))
+    return checked(ENTRY(address(kernel)))
 
 
 def link(kernel: Kernel, code: bytes) -> int:

@@ -8,6 +8,8 @@ from typing import Annotated, Any, NoReturn, TypeVar, dataclass_transform, get_t
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from unhiss.native.bounds import IS_CHECKED
+
 T = TypeVar("T")
 
 Floats = Annotated[NDArray[np.float32], np.float32]
@@ -19,6 +21,7 @@ Addresses = Annotated[NDArray[np.int64], np.int64]
 Variable = Annotated[T, "variable"]
 
 SLOT_BYTES = 8
+_SLOTS = 3 if IS_CHECKED else 1  # for each field
 _CACHE_LINE = 16  # in floats
 _NO_BYTES = ctypes.c_char * 0
 
@@ -26,7 +29,7 @@ _NO_BYTES = ctypes.c_char * 0
 def floats(values: int | ArrayLike) -> Floats:
     """A float32 copy of `values`, or that many zeros, on a cache line and safe to overread.
 
-    Vector loops may touch up to seven elements past either end, so the allocation has margins.
+    Vector loops may read up to seven elements past either end, so the allocation has margins.
     """
     if not isinstance(values, int):
         source = np.asarray(values)
@@ -54,7 +57,7 @@ def layout(state: type[State]) -> dict[str, tuple[int, Any, bool]]:
     for slot, (name, hint) in enumerate(get_type_hints(state, include_extras=True).items()):
         (note,) = getattr(hint, "__metadata__", (hint,))
         varies = isinstance(note, str)
-        slots[name] = (slot, hint.__origin__ if varies else note, varies)
+        slots[name] = (_SLOTS * slot, hint.__origin__ if varies else note, varies)
     return _layouts.setdefault(state, slots)
 
 
@@ -68,7 +71,7 @@ class State:
                 delattr(cls, name)
 
     def __init__(self, **fields: Any) -> None:
-        memory = (ctypes.c_int64 * len(layout(type(self))))()
+        memory = (ctypes.c_int64 * (_SLOTS * len(layout(type(self)))))()
         as_floats = memoryview(memory).cast("B").cast("f")
         vars(self).update(_integers=memory, _floats=as_floats, address=ctypes.addressof(memory))
         self._assign(fields)
@@ -89,6 +92,11 @@ class State:
                     integers[slot] = value.address
                 elif value.dtype == kind and value.flags.c_contiguous:
                     integers[slot] = _address(value) if value.flags.writeable else value.ctypes.data
+                    if IS_CHECKED:
+                        integers[slot + 1 : slot + 3] = (
+                            integers[slot],
+                            integers[slot] + value.nbytes,
+                        )
                 else:
                     raise TypeError(f"{name} must be a contiguous array of {kind.__name__}")
                 held[name] = value  # keeps the memory alive

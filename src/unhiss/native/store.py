@@ -11,6 +11,7 @@ from pathlib import Path
 import llvmlite
 import platformdirs
 
+from unhiss.native.bounds import IS_CHECKED
 from unhiss.native.target import processor
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -19,7 +20,7 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 @cache
 def folder() -> Path:
     """Where object code is kept. The name changes with the processor and any kernel's source."""
-    digest = hashlib.sha256(repr((llvmlite.__version__, processor())).encode())
+    digest = hashlib.sha256(repr((llvmlite.__version__, processor(), IS_CHECKED)).encode())
     package = Path(__file__).parents[1]
     for part in ("native", "engine", "noise", "speech", "prior", "gain"):
         for source in sorted((package / part).rglob("*.py")):
