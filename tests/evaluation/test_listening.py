@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import resample_poly
 
 from unhiss.evaluation.listening import QUESTIONS, load_key, read_answers, tally
 from unhiss.evaluation.listening.figure import draw
@@ -68,6 +69,24 @@ def test_a_failed_build_loses_and_leaves_nothing(key, run):
     assert NAMES[1] in run("listening", "build", "wiener", "proposed", "-o", "again")[2]
 
 
+def test_no_size_gives_a_side_away(run, save, talk):
+    save("a/x.wav", talk(1))
+    save("b/x.wav", resample_poly(talk(1.01), 3, 1)[:, None].repeat(2, axis=1), 48000)
+    assert run("listening", "build", "a", "b", "-o", "study")[0] == 0
+    first, second = Path("study/page/audio").iterdir()
+    assert first.stat().st_size == second.stat().st_size
+    assert first.read_bytes()[:44] == second.read_bytes()[:44]
+    np.testing.assert_allclose(soundfile.read(first)[0], soundfile.read(second)[0], atol=0.02)
+
+
+def test_a_pair_of_two_lengths_is_refused(run, save, talk):
+    save("a/x.wav", talk(1))
+    save("b/x.wav", talk(1.1))
+    status, _, err = run("listening", "build", "a", "b", "-o", "study")
+    assert status == 1
+    assert "x.wav last 1.00 and 1.10 s" in err
+
+
 def test_votes_get_the_exact_binomial_test(key):
     for listener in range(12):
         votes = {"SQ": 12, "NR": 6, "NQ": 1, "OP": 10}
@@ -79,7 +98,14 @@ def test_votes_get_the_exact_binomial_test(key):
     assert [row.p_value for row in rows[:4]] == pytest.approx([2 / 4096, 1, 26 / 4096, 158 / 4096])
     assert [row.stars for row in rows[:4]] == ["***", "", "**", "*"]
     assert (rows[0].low, rows[0].high) == pytest.approx((0.025 ** (1 / 12), 1))
-    bars = draw(rows).axes[0].patches
+    figure = draw(rows, key)
+    assert figure.get_suptitle().split("\n") == [
+        "Candidate: proposed",
+        "Baseline: wiener",
+        "Listeners: 12.  Votes: 144",
+    ]
+    assert {"12/12", "1/12"} < {text.get_text() for text in figure.axes[0].texts}
+    bars = figure.axes[0].patches
     assert [bar.get_height() for bar in bars] == pytest.approx([100 * row.share for row in rows])
 
 
@@ -103,6 +129,7 @@ def test_results_count_a_copy_once_and_read_resaved_files(key, run):
         ({"answers": []}, "each of the 12 comparisons"),
         ({"answers": [{"question": "SQ", "chosen": "nonsense"}]}, "damaged"),
         ({"answers": 3}, "damaged"),
+        ({"revision": "late"}, "damaged"),
     ],
 )
 def test_unusable_answers_are_refused_by_name(key, run, changes, cause):
@@ -118,6 +145,14 @@ def test_two_different_files_of_one_listener_are_refused(key, run):
     assert "differ for one listener" in run("listening", "results", "study", "answers")[2]
 
 
+def test_the_later_save_of_one_listener_counts(key):
+    answer(key, "one", lambda question: False, revision=13).rename("answers/later.json")
+    answer(key, "one", revision=12)
+    assert {(row.votes, row.total) for row in tally(key, read_answers(key, ["answers"]))} == {
+        (0, 1)
+    }
+
+
 @pytest.fixture
 def page(key):
     api = pytest.importorskip("playwright.sync_api")
@@ -126,7 +161,7 @@ def page(key):
         pytest.skip("chromium is not on PATH")
     with api.sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-        page = browser.new_page(offline=True)
+        page = browser.new_context(offline=True).new_page()
         # Seeds the page's shuffle.
         page.add_init_script(
             "let s = 1; Math.random = () => (s = s * 48271 % 2147483647) / 2147483647"
@@ -170,3 +205,50 @@ def test_a_scripted_listener_in_a_real_browser(key, page):
     page.reload()
     page.click("#play-a")
     page.wait_for_selector("#problem:has-text('cannot be played')")
+
+
+def choose(page, side):
+    page.click("#play-a")
+    page.wait_for_function("played.has('a')")
+    page.click("#play-b")
+    page.click(f"#choose-{side}")
+
+
+def sides_stored(page):
+    session = json.loads(page.evaluate("localStorage.getItem(STORAGE_KEY)"))
+    pairs = zip(session["trials"], session["answers"], strict=False)
+    return "".join("ab"[trial["clips"].index(answer["chosen"])] for trial, answer in pairs)
+
+
+def test_an_older_tab_loses_no_answer(page):
+    page.click("#start")
+    older = page.context.new_page()
+    older.goto(page.url)
+    older.evaluate("window.onstorage = null")  # as in a tab that the browser has put to sleep
+    choose(page, "a")
+    choose(page, "a")
+    choose(older, "b")
+    assert sides_stored(older) == "aa"
+    assert "another tab" in older.inner_text("#problem")
+    choose(older, "b")
+    page.wait_for_selector("#position:has-text('Comparison 4 of')")
+    assert sides_stored(page) == "aab"
+
+
+def test_going_back_keeps_answers_and_any_can_be_changed(key, page):
+    # Progress in its least form, with no revision.
+    page.evaluate("""{
+        const {listener, trials} = newSession();
+        const answers = trials.map(({question, clips}) => ({question, chosen: clips[0]}));
+        localStorage.setItem(STORAGE_KEY, JSON.stringify({listener, trials, answers})) }""")
+    page.reload()
+    page.click("#review")
+    page.click("#back")
+    assert page.inner_text("#earlier").startswith("You chose A")
+    assert sides_stored(page) == "a" * 12
+    page.click("#next")
+    choose(page, "b")
+    assert sides_stored(page) == "a" * 11 + "b"
+    with page.expect_download() as download:
+        page.click("#save")
+    assert len(read_answers(key, [download.value.path()])[0]) == 12

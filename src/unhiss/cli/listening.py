@@ -68,6 +68,6 @@ def results(folder: Path, answers: tuple[Path, ...], figure: Path | None, overwr
             f"{row.share:7.0%}{row.low:6.0%} to {row.high:4.0%}  {row.p_value:.2g} {row.stars}"
         )
     if figure:
-        chart = draw(preferences)
+        chart = draw(preferences, key)
         with atomic_write(figure, overwrite=overwrite) as draft:
             chart.savefig(draft, format=figure.suffix[1:].lower())

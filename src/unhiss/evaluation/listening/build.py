@@ -11,9 +11,10 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 import soundfile
+from scipy.signal import resample_poly
 
 from unhiss.errors import InputError
-from unhiss.evaluation._signals import samples
+from unhiss.evaluation._signals import Floats, samples
 from unhiss.evaluation.listening.key import (
     ANSWERS_FORMAT,
     PAGE_FOLDER,
@@ -27,6 +28,7 @@ from unhiss.files import read_audio
 
 _NAME_BYTES = 8
 _UNPAIRED_SHOWN = 3
+_MOST_MISMATCH_S = 0.05  # a frame or two that a method or a codec adds or drops; it is cut off
 
 
 def build_test(
@@ -37,6 +39,8 @@ def build_test(
     """Write `folder/page`, which listeners get, and `folder/key.json`, which they must not.
 
     Recordings pair up by name, and each subfolder is a condition of its own in the results.
+    The two clips of a pair get the higher of their rates and channel counts. A pair whose lengths
+    differ by more than 50 ms is refused.
     """
     target = Path(folder).resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
@@ -62,17 +66,35 @@ def build_test(
 
 def _write_clips(pair: Pair, folder: Path) -> Recording:
     """Both versions as untagged WAV under random names, lowered alike if either would clip."""
-    clips = {}
-    for path in filter(None, (pair.first, pair.second)):
-        audio, rate = read_audio(path)
-        clips[secrets.token_hex(_NAME_BYTES)] = samples(audio, str(path)), rate
-    peak = max(1.0, *(np.abs(audio).max() for audio, _ in clips.values()))
+    versions, rate = _alike(pair)
+    clips = {secrets.token_hex(_NAME_BYTES): audio for audio in versions}
+    peak = max(1.0, *(np.abs(audio).max() for audio in versions))
     # In order of name, so that the files' times do not tell the sides apart.
     for name in sorted(clips):
-        audio, rate = clips[name]
-        soundfile.write(folder / f"{name}.wav", audio / peak, rate, subtype="PCM_24")
+        soundfile.write(folder / f"{name}.wav", clips[name] / peak, rate, subtype="PCM_24")
     condition = "/".join(PurePosixPath(pair.name).parts[:-1])
     return Recording(pair.name, condition, *clips)
+
+
+def _alike(pair: Pair) -> tuple[list[Floats], int]:
+    """Both versions at one rate, length and channel count, so that no size gives a side away."""
+    read = {path: read_audio(path) for path in filter(None, (pair.first, pair.second))}
+    rate = max(own_rate for _, own_rate in read.values())
+    first, second = (
+        resample_poly(samples(audio, str(path)), rate, own_rate)
+        for path, (audio, own_rate) in read.items()
+    )
+    both = f"{pair.first} and {pair.second}"
+    if abs(len(first) - len(second)) > _MOST_MISMATCH_S * rate:
+        raise InputError(
+            f"{both} last {len(first) / rate:.2f} and {len(second) / rate:.2f} s, which listeners "
+            "would notice: cut them to one length"
+        )
+    channels = sorted({first.shape[1], second.shape[1]})
+    if channels[:-1] not in ([], [1]):
+        raise InputError(f"{both} have {first.shape[1]} and {second.shape[1]} channels: mix them")
+    length = min(len(first), len(second))
+    return list(np.broadcast_arrays(first[:length], second[:length])), rate
 
 
 def _write_page(key: Key, page: Path) -> None:

@@ -5,7 +5,9 @@ const SIDES = ["a", "b"];
 const STORAGE_KEY = `unhiss-listening-${TEST.test}`;
 const element = (id) => document.getElementById(id);
 
-let session = restore();
+let stored = null; // what this tab last read from storage or wrote to it
+let session = null;
+let position = 0; // the comparison on show, which may have an answer already
 const played = new Set();
 
 function shuffled(items) {
@@ -25,25 +27,51 @@ function newSession() {
 }
 
 // Progress survives a reload. Where the browser forbids storage, leaving asks first instead.
-function restore() {
-  try {
-    return JSON.parse(localStorage.getItem(STORAGE_KEY));
-  } catch {
-    return null;
-  }
-}
-
 function remember() {
   try {
-    localStorage.setItem(STORAGE_KEY, JSON.stringify(session));
+    const text = JSON.stringify(session);
+    localStorage.setItem(STORAGE_KEY, text);
+    stored = text;
   } catch {
     window.onbeforeunload = session && ((event) => event.preventDefault());
   }
 }
 
+// Take over the stored progress, and say whether it was news to this tab.
+function catchUp() {
+  try {
+    const text = localStorage.getItem(STORAGE_KEY);
+    if (text === stored) return false;
+    stored = text;
+    if (text === null) return false; // storage was cleared, so this tab has the only copy
+    session = JSON.parse(text);
+  } catch {
+    return false;
+  }
+  position = session?.answers.length ?? 0;
+  return true;
+}
+
+function followOtherTabs() {
+  if (!catchUp()) return false;
+  show();
+  element("problem").textContent = "The test went on in another tab. This one has caught up.";
+  return true;
+}
+
+// A click in a tab that is behind was meant for what it showed, so it only brings the tab up to date.
+function onClick(id, action) {
+  element(id).onclick = () => followOtherTabs() || action();
+}
+
+function goTo(place) {
+  position = place;
+  show();
+}
+
 function show() {
-  remember();
-  const trial = session?.trials[session.answers.length];
+  const trial = session?.trials[position];
+  const answer = session?.answers[position];
   element("welcome").hidden = Boolean(session);
   element("trial").hidden = !trial;
   element("finished").hidden = !session || Boolean(trial);
@@ -57,11 +85,15 @@ function show() {
     if (trial) element(`audio-${side}`).src = `audio/${trial.clips[index]}.wav`;
   });
   if (!trial) return;
-  const [done, total] = [session.answers.length, session.trials.length];
+  const total = session.trials.length;
   element("question").textContent = TEST.questions[trial.question];
-  element("position").textContent = `Comparison ${done + 1} of ${total}`;
-  element("progress").value = done / total;
-  element("back").disabled = done === 0;
+  element("position").textContent = `Comparison ${position + 1} of ${total}`;
+  element("progress").value = session.answers.length / total;
+  element("earlier").textContent = answer
+    ? `You chose ${"AB"[trial.clips.indexOf(answer.chosen)]}. Next keeps that.`
+    : "";
+  element("back").disabled = position === 0;
+  element("next").disabled = !answer;
   element("play-a").focus();
 }
 
@@ -83,15 +115,17 @@ async function play(side) {
 }
 
 function choose(index) {
-  const { question, clips } = session.trials[session.answers.length];
-  session.answers.push({ question, chosen: clips[index] });
-  show();
+  const { question, clips } = session.trials[position];
+  session.answers[position] = { question, chosen: clips[index] };
+  session.revision = (session.revision ?? 0) + 1;
+  remember();
+  goTo(position + 1);
 }
 
 function save() {
   const { format, version, test } = TEST;
-  const { listener, answers } = session;
-  const text = JSON.stringify({ format, version, test, listener, answers }, null, 1);
+  const { listener, revision, answers } = session;
+  const text = JSON.stringify({ format, version, test, listener, revision, answers }, null, 1);
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
   link.download = `answers-${listener}.json`;
@@ -104,21 +138,25 @@ SIDES.forEach((side, index) => {
   const mark = () => element(`play-${side}`).setAttribute("aria-pressed", !audio.paused);
   audio.onplay = audio.onpause = mark;
   element(`play-${side}`).onclick = () => play(side);
-  element(`choose-${side}`).onclick = () => choose(index);
+  onClick(`choose-${side}`, () => choose(index));
 });
-element("start").onclick = () => {
+onClick("start", () => {
   session = newSession();
-  show();
-};
-element("back").onclick = () => {
-  session.answers.pop();
-  show();
-};
-element("again").onclick = () => {
+  remember();
+  goTo(0);
+});
+onClick("back", () => goTo(position - 1));
+onClick("review", () => goTo(position - 1));
+onClick("next", () => goTo(position + 1));
+onClick("again", () => {
   if (!confirm("Is the saved file safe? This page will forget these answers.")) return;
+  if (followOtherTabs()) return;
   session = null;
-  show();
-};
-element("save").onclick = save;
+  remember();
+  goTo(0);
+});
+onClick("save", save);
+window.onstorage = followOtherTabs;
 element("count").textContent = TEST.pairs.length * Object.keys(TEST.questions).length;
+catchUp();
 show();

@@ -44,21 +44,28 @@ class Preference(NamedTuple):
 
 
 def read_answers(key: Key, paths: Iterable[str | os.PathLike[str]]) -> list[Answers]:
-    """Each listener's answers, from files or folders of them. A copy of a file counts once."""
-    listeners: dict[str, tuple[Path, Answers]] = {}
+    """Each listener's answers, from files or folders of them.
+
+    A copy of a file counts once. If a listener changed an answer and saved again, the later counts.
+    """
+    listeners: dict[str, dict[int, tuple[Path, Answers]]] = {}  # each one's files by revision
     for given in map(Path, paths):
         found = sorted(given.glob("[!.]*.[jJ][sS][oO][nN]")) if given.is_dir() else [given]
         if not found:
             raise InputError(f"{given} holds no answers (.json files)")
         for path in found:
-            listener, answers = _read(key, path)
-            if listener not in listeners:
-                listeners[listener] = path, answers
-            elif listeners[listener][1] == answers:
+            listener, revision, answers = _read(key, path)
+            saved = listeners.setdefault(listener, {})
+            if revision not in saved:
+                saved[revision] = path, answers
+            elif saved[revision][1] == answers:
                 logger.warning("%r repeats an earlier file and counts once", str(path))
             else:
-                raise InputError(f"{path} and {listeners[listener][0]} differ for one listener")
-    return [answers for _, answers in listeners.values()]
+                raise InputError(f"{path} and {saved[revision][0]} differ for one listener")
+    for saved in listeners.values():
+        for revision in sorted(saved)[:-1]:
+            logger.warning("%r is left out: its listener saved again", str(saved[revision][0]))
+    return [saved[max(saved)][1] for saved in listeners.values()]
 
 
 def tally(key: Key, listeners: Sequence[Answers]) -> list[Preference]:
@@ -78,7 +85,7 @@ def tally(key: Key, listeners: Sequence[Answers]) -> list[Preference]:
     return preferences
 
 
-def _read(key: Key, path: Path) -> tuple[str, Answers]:
+def _read(key: Key, path: Path) -> tuple[str, int, Answers]:
     content = read_json(path, ANSWERS_FORMAT)
     if content.get("test") != key.test:
         raise InputError(f"{path} answers another test than this one")
@@ -89,13 +96,16 @@ def _read(key: Key, path: Path) -> tuple[str, Answers]:
         answered = {(question, recordings[clip]) for question, clip in answers}
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged: missing or unknown entry {error}") from None
+    revision = content.get("revision", 0)  # optional: how many choices the listener had made
+    if not isinstance(revision, int):
+        raise InputError(f"{path} is damaged: its revision is not a whole number")
     expected = {(question, r) for question in QUESTIONS for r in key.recordings}
     if answered != expected or len(answers) != len(expected):
         raise InputError(
             f"{path} must answer each of the {len(expected)} comparisons once, "
             f"but has {len(answers)} answers to {len(answered & expected)} of them"
         )
-    return listener, frozenset(answers)
+    return listener, revision, frozenset(answers)
 
 
 def _by_number(condition: str) -> tuple[float, str]:
