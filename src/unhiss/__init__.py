@@ -1,4 +1,4 @@
-"""Remove noise from speech. Start with `enhance`, `Stream` or `enhance_file`.
+"""Remove noise from speech. Start with `enhance`, `Stream`, `enhance_file` or `measure`.
 
 Names are imported on first use, so that `import unhiss` costs next to nothing.
 """
@@ -14,15 +14,23 @@ if TYPE_CHECKING:
     from unhiss.arrays import enhance as enhance
     from unhiss.files import enhance_file as enhance_file
     from unhiss.files import enhance_files as enhance_files
+    from unhiss.measuring import Change as Change
+    from unhiss.measuring import Measurement as Measurement
+    from unhiss.measuring import compare as compare
+    from unhiss.measuring import measure as measure
     from unhiss.stream import Stream as Stream
 
 _HOMES = {
     "Analysis": "analysis",
+    "Change": "measuring",
+    "Measurement": "measuring",
     "Stream": "stream",
     "analyze": "analysis",
+    "compare": "measuring",
     "enhance": "arrays",
     "enhance_file": "files",
     "enhance_files": "files",
+    "measure": "measuring",
 }
 
 __all__ = ["InputError", "UnhissError"]

@@ -1,0 +1,1 @@
+"""How close `unhiss.measure` and the "lowered by" figures come to the truth."""
