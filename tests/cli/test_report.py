@@ -73,10 +73,16 @@ def test_everyday_files_are_cleaned_and_reported_on(name, arguments):
         assert len(decode("track.mp3", 2)) == len(before)
 
 
+@pytest.mark.parametrize("time", ["-1", "1:75", "nan", "3m", "1,5"])
+def test_a_time_that_cannot_be_read_is_refused(time):
+    done = CliRunner().invoke(cli, ["report", "in.wav", "-o", "a.html", "--start", time])
+    assert "write it as 790, 13:10" in done.output
+
+
 def test_memory_and_size_do_not_grow_with_the_length(monkeypatch):
     monkeypatch.setattr(excerpts, "CLIP_S", 1)
     peaks, sizes = [], []
-    for seconds in (1, 37, 148):  # the first loads what is loaded only once
+    for seconds in (1, 74, 148):  # the first loads what is loaded only once
         write_noise("in.wav", seconds * 8000)
         tracemalloc.start()
         sizes.append(len(report("in.wav", "-o", f"{seconds}.html", "--preset", "classic")))
@@ -93,6 +99,8 @@ def test_memory_and_size_do_not_grow_with_the_length(monkeypatch):
         ("in.wav -o in.wav --overwrite", "end the name in .html"),
         ("audio.html -o audio.html --overwrite", "is an input"),
         ("empty.wav -o mine.html --overwrite", "empty.wav: the recording is empty"),
+        ("in.wav -o new.html --start 1:02:03.5", "ends at 0:00, so it cannot start at 1:02:03"),
+        ("in.wav -o new.html --duration 0", "duration must be"),
         ("mine.html -o new.html", "^mine.html: "),
     ],
 )

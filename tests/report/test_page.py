@@ -7,8 +7,9 @@ import pytest
 import soundfile
 
 import unhiss
+from tests.signals import noisy_speech
 from unhiss.files import read_audio
-from unhiss.report import write_report
+from unhiss.report import excerpts, write_report
 from unhiss.sample import SAMPLE
 
 MARKUP = "<img src=x onerror=\"document.title='run'\">$script &amp; '"
@@ -87,7 +88,9 @@ def test_the_player_switches_between_three_aligned_tracks(open_report):
     wait_for(page, f"{volumes} == '100,0,0'")
     page.click("#tracks >> text=After")
     wait_for(page, f"{volumes} == '0,100,0'")
+    assert page.locator(".heard").get_attribute("id") == "after"
     page.keyboard.press("3")
+    assert page.locator(".heard").get_attribute("id") == "removed"
     wait_for(page, f"{volumes} == '0,0,100'")
     first, *others = page.evaluate("started")
     assert others == [first, first]  # one start for all three, and none for a switch
@@ -98,9 +101,13 @@ def test_the_player_switches_between_three_aligned_tracks(open_report):
 
 def test_it_shows_every_picture_and_fits_a_phone(open_report):
     page = open_report(SAMPLE, reduction_db=10)
-    headlines = page.locator("#headlines dd").all_inner_texts()
-    assert int(headlines[1].split()[0]) == pytest.approx(9, abs=3)  # the sample's true SNR
-    assert 5 <= int(headlines[3].split()[0]) <= 10
+    before, rate = read_audio(SAMPLE)
+    change = unhiss.compare(before, unhiss.enhance(before, rate, reduction_db=10), rate)
+    noise, _, snr, pauses, _ = page.locator("#headlines .value").all_inner_texts()
+    assert str(change).startswith(f"noise {noise}")
+    assert snr == f"{change.before.snr_db:.0f} → {change.after.snr_db:.0f} dB"
+    assert float(pauses.split()[0]) == pytest.approx(change.pauses_lowered_db, abs=0.5)
+    assert all(page.locator("#headlines .value + dd").all_inner_texts())
     assert page.evaluate("[...document.images].map(image => image.naturalHeight)") == [160] * 6
     assert page.locator("#snr polyline, #spectrum polyline").count() == 4
     for width in (320, 1280):
@@ -118,15 +125,57 @@ def test_names_and_tags_stay_text(open_report, tmp_path):
     assert page.title().startswith(source.name)
     assert f"</script></title>{MARKUP}" in page.inner_text("#details")
     assert page.locator("img").count() == 6
+    assert page.locator("#headlines .value + dd", has_text="too short").count() == 5
     assert str(tmp_path) not in page.content()
 
 
-def test_a_long_recording_plays_excerpts_at_their_own_times(open_report, tmp_path):
-    noise = np.random.default_rng(0).normal(0, 0.1, 75 * 8000)
-    soundfile.write(tmp_path / "long.wav", noise, 8000)
-    page = open_report(tmp_path / "long.wav", preset="classic")
+@pytest.fixture
+def long_recording(tmp_path):
+    """125 s of hiss, with a voice in loud noise from 30 s on and a roar from 83 to 86 s."""
+    audio = np.random.default_rng(0).normal(0, 0.001, 125 * 8000)
+    voice = noisy_speech(8000)[:64000]
+    audio[30 * 8000 :][: len(voice)] += voice
+    audio[83 * 8000 : 86 * 8000] *= 200
+    soundfile.write(tmp_path / "long.wav", audio, 8000)
+    return tmp_path / "long.wav"
+
+
+def test_a_long_recording_plays_its_telling_parts(open_report, long_recording, monkeypatch):
+    monkeypatch.setattr(excerpts, "MOST_CLIPS", 4)
+    page = open_report(long_recording)
+    assert page.evaluate("spans") == [[0, 10], [30, 10], [80, 10], [120, 5]]
+    assert page.evaluate("tracks[1].buffer.duration") == pytest.approx(35, abs=0.2)
     assert page.locator("#before .excerpt").count() == 4
-    assert page.evaluate("tracks[1].buffer.duration") == pytest.approx(40, abs=0.2)
-    for second, shown in [(45.5, "0:45"), (18, "0:20"), (74, "1:00")]:
-        click_at(page, second / 75)
-        assert page.inner_text("#time") == f"{shown} / 1:15"
+    labels = page.locator("#stretches button").all_inner_texts()
+    assert labels == ["A Noisiest 1:20–1:30", "B Most taken from speech 0:30–0:40"]
+    assert page.locator("#before .flag").all_inner_texts() == ["A", "B"]
+
+    click_at(page, 35.5 / 125)
+    assert (page.inner_text("#time"), page.inner_text("#status")) == ("0:35 / 2:05", "")
+    click_at(page, 70.5 / 125)
+    assert page.inner_text("#time") == "1:20 / 2:05"
+    assert "1:10 is not in this page, so the player went to 1:20" in page.inner_text("#status")
+    assert "--start 1:00" in page.inner_text("#status")
+
+    for target, key, shown in [
+        ("body", "Right", "1:25"),
+        ("#seek", "Right", "2:00"),
+        ("#seek", "Down", "1:25"),
+    ]:
+        page.press(target, f"Arrow{key}")
+        assert page.get_attribute("#seek", "aria-valuetext") == f"{shown} of 2:05"
+    assert page.locator("#seek").bounding_box()["height"] >= 44
+    page.click("#stretches >> text=Most taken")
+    assert page.evaluate("started.at(-1)[1]") == 10
+
+
+def test_a_chosen_part_keeps_the_recordings_clock(open_report, long_recording):
+    page = open_report(long_recording, start=81, duration=8)
+    assert "only 1:21–1:29" in page.inner_text(".note >> nth=0")
+    assert page.inner_text("#time") == "1:21 / 1:29"
+    assert page.locator("#before .x").all_inner_texts() == ["1:22", "1:24", "1:26", "1:28"]
+    loud = page.evaluate("""{ const {buffer} = tracks[0];
+        buffer.getChannelData(0).findIndex(x => x > 0.1) / buffer.sampleRate }""")
+    assert loud == pytest.approx(2, abs=0.02)
+    click_at(page, 0.55)
+    assert page.inner_text("#time") == "1:25 / 1:29"

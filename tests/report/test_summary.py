@@ -52,25 +52,44 @@ def test_the_pictures_put_a_tone_at_its_time_pitch_and_level():
     assert values["removed"][tone, row] < values["before"][tone, row] - 20
     assert np.median(values["gain"][pause]) == pytest.approx(-10, abs=0.5)
     assert values["confidence"][tone, row] > 90
-    np.testing.assert_allclose(values["noise"], -40, atol=0.01)
-    mixture, noise = summary.total("before level"), summary.total("noise level")
+    np.testing.assert_allclose(values["noise"][1:-1], -40, atol=0.01)  # the ends are half empty
+    mixture, noise = (summary.over_time(f"{name} level").mean() for name in ("before", "noise"))
     assert decibels(noise) == pytest.approx(-40, abs=2)
     assert snr_db(mixture, noise) == pytest.approx(27, abs=2)
 
 
-@pytest.mark.parametrize("seconds", [1, 60, 61, 125, 4000])
-def test_excerpts_are_few_and_come_from_where_they_say(seconds):
-    rate = 200
+def test_the_tracked_noise_is_not_drawn_above_what_there_was():
+    audio = np.random.default_rng(0).normal(0, 0.001, 2 * RATE)
+    audio[RATE : RATE + 4000] *= 300
+    summary = Summary()
+    summary.add(unhiss.analyze(audio, RATE))
+    noise, before = (summary.over_time(name).mean(axis=1) for name in ("noise", "before"))
+    assert decibels(noise / before)[2:-2].max() < 6
+    assert decibels(summary.spectrum("noise") / summary.spectrum("before")).mean() < 3
+
+
+@pytest.mark.parametrize("seconds", [1, 61, 90, 91, 125, 4000])
+def test_excerpts_are_few_hold_the_best_and_come_from_where_they_say(seconds):
+    rate, hop = 200, 4
     excerpts, ramp = Excerpts(rate), np.arange(seconds * rate, dtype=np.float32)[:, None]
-    for block in np.array_split(ramp, 13):
-        excerpts.add(block)
-    audio, at = excerpts.audio()[:, 0], 0
-    assert len(audio) <= MOST_CLIPS * CLIP_S * rate
+    peaks = {"first": 0.37 * seconds, "second": 0.999 * seconds}
+    for frames in np.array_split(ramp.reshape(-1, hop), 13):
+        excerpts.add("before", frames.reshape(-1, 1))
+        times = frames[:, 0] / rate
+        excerpts.score({name: np.abs(times - at) < 0.02 for name, at in peaks.items()}, hop)
+    excerpts.finish()
+    audio, at = excerpts.audio("before")[:, 0], 0
+    assert min(seconds, (MOST_CLIPS - 1) * CLIP_S) <= len(audio) / rate <= MOST_CLIPS * CLIP_S
     for start, length in excerpts.spans:
         assert audio[at + 50] == start * rate + 50
         at += round(length * rate)
     assert at == len(audio)
-    assert start + length >= 0.7 * seconds
+    assert np.diff([start for start, _ in excerpts.spans], prepend=0).max() <= max(
+        0.3 * seconds, 90
+    )
+    for name, second in peaks.items():
+        assert excerpts.best[name].start == second // CLIP_S * CLIP_S
+        assert any(start <= second < start + length for start, length in excerpts.spans)
 
 
 @pytest.mark.parametrize("audio", [beeps(1), beeps(1, (2,)), np.zeros(1)])

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from unhiss.report.excerpts import Span
 from unhiss.report.panels import (
     SNR_RANGE_DB,
     Panel,
@@ -35,18 +36,18 @@ def clock(seconds: float) -> str:
     )
 
 
-def picture(panel: Panel, summary: Summary, duration: float) -> str:
+def picture(panel: Panel, summary: Summary, shown: Span) -> str:
     source = data_url("image/png", _png(panel))
     image = f'<img alt="{panel.title}, by time and frequency" src="{source}">'
-    plot = _timeline(image, summary, duration, frequency_ticks(summary))
+    plot = _timeline(image, summary, shown, frequency_ticks(summary))
     return _figure(panel.name, panel.title, _legend(panel.scale), "kHz", plot)
 
 
-def snr_chart(summary: Summary, duration: float) -> str:
+def snr_chart(summary: Summary, shown: Span) -> str:
     low, high = SNR_RANGE_DB
     ticks = {(level - low) / (high - low): f"{level}" for level in range(0, high + 1, 10)}
     curve = _lines({"after": (snr_curve(summary) - low) / (high - low)}, ticks)
-    return _figure("snr", "Estimated SNR", "", "dB", _timeline(curve, summary, duration, ticks))
+    return _figure("snr", "Estimated SNR", "", "dB", _timeline(curve, summary, shown, ticks))
 
 
 def spectrum_chart(summary: Summary) -> str:
@@ -71,13 +72,16 @@ def _legend(scale: Scale) -> str:
     return f"{scale.low:.0f}{bar}{scale.high:.0f} {scale.unit}"
 
 
-def _timeline(content: str, summary: Summary, duration: float, up: Ticks) -> str:
+def _timeline(content: str, summary: Summary, shown: Span, up: Ticks) -> str:
+    offset, duration = shown
     start, end = (seconds / duration for seconds in summary.extent)
     placed = f'<div style="left:{start:.3%};width:{end - start:.3%}">{content}</div>'
     hours = 3600 * np.ceil(duration / _MOST_TICKS / 3600)
     step = next((step for step in _STEPS_S if duration / step <= _MOST_TICKS), hours)
-    times = np.arange(0, duration * 0.97, step)
-    across = {t / duration: clock(t) if duration >= 60 else f"{t:.3g} s" for t in times}
+    is_clock = offset + duration >= 60
+    step = max(step, 1) if is_clock else step
+    times = np.arange(np.ceil(offset / step) * step, offset + duration * 0.97, step)
+    across = {(t - offset) / duration: clock(t) if is_clock else f"{t:.4g} s" for t in times}
     return _axes(f'<div class="plot timeline">{placed}</div>', across, up)
 
 

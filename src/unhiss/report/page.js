@@ -3,10 +3,12 @@
 "use strict";
 
 const FADE_S = 0.004;
-const duration = Number(document.body.dataset.duration);
+const STEP_S = 5;
+const [opening, duration] = JSON.parse(document.body.dataset.shown); // what the page covers
 const spans = JSON.parse(document.body.dataset.spans); // [start in the recording, length]
 const length = spans.reduce((sum, span) => sum + span[1], 0);
-const [button, seek, time] = ["play", "seek", "time"].map((id) => document.getElementById(id));
+const element = (id) => document.getElementById(id);
+const [button, seek, time, message] = ["play", "seek", "time", "status"].map(element);
 const choices = [...document.querySelectorAll("#tracks input")];
 
 const context = new AudioContext();
@@ -15,12 +17,12 @@ let sources = []; // empty while paused
 let offset = 0; // the position in the tracks at the time `since`
 let since = 0;
 
-async function load(element) {
-  const bytes = Uint8Array.from(atob(element.src.split(",")[1]), (c) => c.charCodeAt(0));
+async function load(audio) {
+  const bytes = Uint8Array.from(atob(audio.src.split(",")[1]), (c) => c.charCodeAt(0));
   const volume = context.createGain();
   volume.gain.value = 0;
   volume.connect(context.destination);
-  return { name: element.dataset.track, volume, buffer: await context.decodeAudioData(bytes.buffer) };
+  return { name: audio.dataset.track, volume, buffer: await context.decodeAudioData(bytes.buffer) };
 }
 
 function position() {
@@ -33,7 +35,8 @@ function go(seconds, playing) {
     source.onended = null;
     source.stop();
   }
-  offset = Math.min(seconds, length);
+  offset = Math.max(0, Math.min(seconds, length));
+  message.textContent = "";
   since = context.currentTime + 0.03;
   sources = (playing ? tracks : []).map(({ buffer, volume }) => {
     const source = new AudioBufferSourceNode(context, { buffer });
@@ -55,6 +58,7 @@ function choose() {
   const chosen = choices.find((choice) => choice.checked).value;
   for (const { name, volume } of tracks) {
     volume.gain.setTargetAtTime(Number(name === chosen), context.currentTime, FADE_S);
+    element(name).classList.toggle("heard", name === chosen);
   }
 }
 
@@ -66,16 +70,21 @@ function toRecording(seconds) {
   return spans.at(-1)[0] + spans.at(-1)[1];
 }
 
-// Between two excerpts, the start of the nearer one.
-function toTracks(seconds) {
+// Go to `seconds` in the recording. Between two excerpts, go to the nearer one and say so.
+function visit(seconds, playing) {
   let before = 0;
   let best = { distance: Infinity };
   for (const [start, span] of spans) {
     const distance = Math.max(start - seconds, seconds - start - span, 0);
-    if (distance < best.distance) best = { distance, at: before + (distance ? 0 : seconds - start) };
+    const at = before + (distance ? 0 : seconds - start);
+    if (distance < best.distance) best = { distance, at, start };
     before += span;
   }
-  return best.at;
+  go(best.at, playing);
+  if (!best.distance || spans.length === 1) return;
+  message.textContent =
+    `${clock(seconds)} is not in this page, so the player went to ${clock(best.start)}. ` +
+    `To hear it, make a report with --start ${clock(Math.max(seconds - 10, 0))} --duration 60.`;
 }
 
 function clock(seconds) {
@@ -85,12 +94,27 @@ function clock(seconds) {
   return `${head}:${two(seconds)}`;
 }
 
+function percent(seconds) {
+  return `${(100 * seconds) / duration}%`;
+}
+
+function mark(plot, kind, start) {
+  const span = plot.appendChild(document.createElement("span"));
+  span.className = kind;
+  span.style.left = `min(${percent(start - opening)}, 100% - ${kind === "flag" ? "1.2rem" : "6px"})`;
+  return span;
+}
+
 let nextDraw = 0;
 function draw() {
   const seconds = toRecording(position());
   seek.value = position();
-  time.textContent = `${clock(seconds)} / ${clock(duration)}`;
-  document.querySelector("main").style.setProperty("--position", `${(100 * seconds) / duration}%`);
+  const [now, end] = [clock(seconds), clock(opening + duration)];
+  if (time.textContent !== `${now} / ${end}`) {
+    time.textContent = `${now} / ${end}`;
+    seek.ariaValueText = `${now} of ${end}`; // its value counts only the excerpts
+  }
+  document.querySelector("main").style.setProperty("--position", percent(seconds - opening));
   cancelAnimationFrame(nextDraw);
   if (sources.length) nextDraw = requestAnimationFrame(draw);
 }
@@ -100,23 +124,42 @@ function wire() {
   seek.oninput = () => go(Number(seek.value), sources.length > 0);
   button.onclick = toggle;
   for (const choice of choices) choice.onchange = choose;
+  const stretches = [...document.querySelectorAll("#stretches button")];
+  for (const stretch of stretches) {
+    stretch.onclick = () => visit(JSON.parse(stretch.dataset.span)[0], true);
+  }
   for (const plot of document.querySelectorAll(".timeline")) {
     plot.onclick = (event) => {
       const { left, width } = plot.getBoundingClientRect();
-      go(toTracks((duration * (event.clientX - left)) / width), sources.length > 0);
+      // A mark is wider than its excerpt may be, so a click on it means the excerpt.
+      const clicked = opening + (duration * (event.clientX - left)) / width;
+      const [start, span] = JSON.parse(event.target.dataset.span ?? "[0, 1e9]");
+      const isInside = start <= clicked && clicked < start + span;
+      visit(isInside ? clicked : start, sources.length > 0);
     };
     for (const [start, span] of spans.length > 1 ? spans : []) {
-      const mark = plot.appendChild(document.createElement("span"));
-      mark.className = "excerpt";
-      mark.style.left = `${(100 * start) / duration}%`;
-      mark.style.width = `${(100 * span) / duration}%`;
+      const excerpt = mark(plot, "excerpt", start);
+      excerpt.style.width = percent(span);
+      excerpt.dataset.span = JSON.stringify([start, span]);
+    }
+    for (const { dataset, firstChild, textContent } of stretches) {
+      const flag = mark(plot, "flag", JSON.parse(dataset.span)[0]);
+      Object.assign(flag, { textContent: firstChild.textContent, title: textContent });
+      flag.dataset.span = JSON.stringify([JSON.parse(dataset.span)[0], 0]);
     }
   }
   document.onkeydown = (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.key === " " && event.target !== button) {
+    if (event.key === " " && !event.target.matches("button")) {
       event.preventDefault();
       toggle();
+    }
+    // Up and down belong to the page and to the choice of track, unless the slider has the focus.
+    const upright = event.target === seek ? { ArrowDown: -1, ArrowUp: 1 } : {};
+    const direction = { ArrowLeft: -1, ArrowRight: 1, ...upright }[event.key];
+    if (direction) {
+      event.preventDefault();
+      go(position() + direction * Math.min(STEP_S, length / 4), sources.length > 0);
     }
     choices[Number(event.key) - 1]?.click();
   };
@@ -129,6 +172,6 @@ Promise.all([...document.querySelectorAll("audio")].map(load)).then((loaded) => 
   wire();
   choose();
   draw();
-  document.getElementById("plain-players").hidden = true;
-  document.getElementById("player").hidden = false;
+  element("plain-players").hidden = true;
+  element("player").hidden = element("stretches").hidden = false;
 });

@@ -6,15 +6,13 @@ import base64
 import hashlib
 import html
 import json
+import math
 import os
-from collections.abc import Iterator
+from numbers import Real
 from pathlib import Path
 from string import Template
 from typing import Any
 
-import numpy as np
-
-from unhiss.analysis import analyze_blocks
 from unhiss.engine.options import resolve
 from unhiss.errors import InputError
 from unhiss.files import Recording, atomic_write
@@ -22,9 +20,10 @@ from unhiss.files.reading import naming, open_recording
 from unhiss.files.results import Result
 from unhiss.files.single import Progress, check_distinct
 from unhiss.report import charts
-from unhiss.report.excerpts import Excerpts, playable
-from unhiss.report.panels import SNR_RANGE_DB, decibels, panels, snr_db
-from unhiss.report.summary import Summary
+from unhiss.report.excerpts import CLIP_S, Span, playable
+from unhiss.report.headlines import headlines, sentence
+from unhiss.report.panels import panels
+from unhiss.report.survey import Survey, survey
 
 # Pages get passed on, so tags such as a phone's location stay out.
 _TAGS = ("title", "artist", "album", "date", "comment")
@@ -35,15 +34,21 @@ def write_report(
     source: str | os.PathLike[str],
     target: str | os.PathLike[str],
     *,
+    start: float = 0.0,
+    duration: float | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> None:
     """Write an HTML page that plays and shows what `enhance_file` would do to `source`.
 
-    The arguments are those of `unhiss.enhance_file`. Memory does not grow with the length.
+    The page covers `duration` seconds from `start`, or by default the whole recording. The other
+    arguments are those of `unhiss.enhance_file`. Memory does not grow with the length.
+
+    >>> write_report("interview.mp3", "report.html", start=790, duration=60)  # doctest: +SKIP
     """
     resolve(**options)
+    _check_stretch(start, duration)
     if Path(target).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{target}: the report is a web page, so end the name in .html")
     check_distinct(source, options, [target])
@@ -51,35 +56,18 @@ def write_report(
     mode = os.stat(source).st_mode & 0o666
     with atomic_write(target, overwrite=overwrite, mode=mode) as draft:
         with naming(source), open_recording(source) as recording:
-            summary, before, after = _analyse(recording, progress, options)
+            found = survey(recording, start, duration, progress, options)
             details = _details(recording, options)
+        if len(recording.tracks) > 1:
+            recording.notes.append("the report covers only the first audio track")
         notes = tuple(dict.fromkeys(recording.notes))
-        page = _render(Path(source).name, details, notes, summary, before, after)
+        remarks = [*notes, *filter(None, [found.change.warning])]
+        if start or duration:
+            stretch = _between(Span(found.start, found.excerpts.seconds))
+            remarks.insert(0, f"this page and its figures cover only {stretch} of the recording")
+        page = _render(Path(source).name, details, remarks, found)
         draft.write_text(page, encoding="utf-8", errors="replace", newline="\n")
     Result(os.fspath(source), os.fspath(target), notes=notes).log()
-
-
-def _analyse(
-    recording: Recording, progress: Progress | None, options: dict[str, Any]
-) -> tuple[Summary, Excerpts, Excerpts]:
-    rate = recording.rate
-    summary, before, after = Summary(), Excerpts(rate), Excerpts(rate)
-
-    def blocks() -> Iterator[np.ndarray]:
-        for block in recording.blocks():
-            before.add(block)
-            yield block
-            if progress:
-                progress(before.frames / rate, recording.frames and recording.frames / rate)
-
-    for part in analyze_blocks(blocks(), rate, recording.channels, **options):
-        summary.add(part)
-        after.add(part.enhanced)
-    if not before.frames:
-        raise InputError("the recording is empty")
-    if len(recording.tracks) > 1:
-        recording.notes.append("the report covers only the first audio track")
-    return summary, before, after
 
 
 def _details(recording: Recording, options: dict[str, Any]) -> dict[str, str]:
@@ -98,48 +86,57 @@ def _details(recording: Recording, options: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _headlines(summary: Summary, duration: float) -> dict[str, str]:
-    result = {"Length": charts.clock(duration) if duration >= 60 else f"{duration:.3g} s"}
-    mixture, noise = summary.total("before level"), summary.total("noise level")
-    if not mixture:
-        return result | {"Level": "silent"}
-    snr, least = snr_db(mixture, noise), SNR_RANGE_DB[0]
-    result["Estimated SNR"] = f"{round(snr)} dB" if snr > least else f"under {least} dB"
-    result["Noise level"] = f"{round(decibels(noise))} dBFS"
-    if pauses := summary.total("pause"):
-        result["Pauses lowered by"] = f"{round(summary.total('drop in pauses') / pauses)} dB"
-    return result
+def _check_stretch(start: float, duration: float | None) -> None:
+    if not (isinstance(start, Real) and 0 <= start < math.inf):
+        raise InputError(f"start must be a number of seconds from 0 up, not {start!r}")
+    if not (duration is None or (isinstance(duration, Real) and 0 < duration < math.inf)):
+        raise InputError(f"duration must be a number of seconds above 0, not {duration!r}")
 
 
-def _render(
-    name: str,
-    details: dict[str, str],
-    notes: tuple[str, ...],
-    summary: Summary,
-    before: Excerpts,
-    after: Excerpts,
-) -> str:
-    duration, spans = before.frames / before.rate, before.spans
+def _between(span: Span) -> str:
+    return f"{charts.clock(span.start)}–{charts.clock(span.start + span.length)}"
+
+
+def _render(name: str, details: dict[str, str], notes: list[str], found: Survey) -> str:
+    summary, excerpts = found.summary, found.excerpts
+    shown = Span(found.start, excerpts.seconds)
+    spans = [Span(found.start + start, length) for start, length in excerpts.spans]
+    best = {k: Span(found.start + start, length) for k, (start, length) in excerpts.best.items()}
+    best = best if shown.length > CLIP_S else {}
     if len(spans) > 1:
-        notes += (f"the player holds {len(spans)} excerpts, marked along the foot of each picture",)
+        notes = [
+            *notes,
+            f"the player holds {charts.clock(sum(span.length for span in spans))} of the audio, "
+            "marked in green. A report with --start and --duration plays any other part",
+        ]
+    length = charts.clock(shown.length) if shown.length >= 60 else f"{shown.length:.3g} s"
     markup, style, script = (
         Path(__file__).with_suffix(end).read_text("utf-8") for end in (".html", ".css", ".js")
     )
-    figures = [charts.picture(panel, summary, duration) for panel in panels(summary)]
-    figures += [charts.snr_chart(summary, duration), charts.spectrum_chart(summary)]
+    figures = [charts.picture(panel, summary, shown) for panel in panels(summary)]
+    figures += [charts.snr_chart(summary, shown), charts.spectrum_chart(summary)]
     players = [
         f'<label>{track.title()} <audio controls preload="none" data-track="{track}" '
         f'src="{charts.data_url("audio/mpeg", data)}"></audio></label>'
-        for track, data in playable(before, after).items()
+        for track, data in playable(excerpts).items()
     ]
     return Template(markup).substitute(
         name=_text(name),
-        headlines=_definitions(_headlines(summary, duration)),
+        length=length,
+        headlines="".join(
+            f'<div><dt>{title}</dt><dd class="value">{value}</dd><dd>{meaning}</dd></div>'
+            for title, value, meaning in headlines(found.change)
+        ),
+        stretches="".join(
+            f'<button type="button" data-span="{json.dumps(span)}"><b>{number}</b> {label} '
+            f"<small>{_between(span)}</small></button>"
+            for number, (label, span) in zip("AB", best.items(), strict=False)
+        ),
         details=_definitions(details),
-        notes="".join(f'<p class="note">{_text(n[0].upper() + n[1:])}.</p>' for n in notes),
+        notes="".join(f'<p class="note">{_text(sentence(n))}</p>' for n in notes),
         figures="\n".join(figures),
         players="\n".join(players),
-        duration=duration,
+        shown=json.dumps(shown),
         spans=json.dumps(spans),
         style=style,
         script=script,

@@ -14,6 +14,7 @@ from unhiss.engine.frame import SILENCE
 COLUMNS, ROWS = 1200, 160
 _KNEE_HZ = 700.0  # rows are even below this and widen above it, as on the mel scale
 _PIECE = 64  # frames at a time
+_SPAN_BINS, _OVERSHOOT = 16, 4.0  # steady noise falls this far short in one span of 10,000
 POWERS = ("before", "after", "removed", "noise")
 
 
@@ -27,15 +28,16 @@ class Summary:
         self._spectra: dict[str, Any] = dict.fromkeys(POWERS, 0.0)  # sums over all frames
         self._last_time = 0.0
 
-    def add(self, part: Analysis) -> None:
+    def add(self, part: Analysis, since: float = 0.0) -> None:
+        """Frames before `since` seconds are left out, and times count from there."""
         self.frequencies = part.frequencies
-        for start in range(0, len(part.times), _PIECE):
+        for start in range(int(np.searchsorted(part.times, since)), len(part.times), _PIECE):
             piece = slice(start, start + _PIECE)
             values = _per_frame(part, piece)
             for name in POWERS:
                 self._spectra[name] += values[name].sum(axis=0, dtype=float)
             self._pool(values)
-            self._last_time = float(part.times[piece][-1])
+            self._last_time = float(part.times[piece][-1]) - since
 
     def over_time(self, name: str) -> NDArray[np.float64]:
         """The mean of one of `_per_frame`'s values in each column, and row if it has any.
@@ -46,10 +48,6 @@ class Summary:
         counts = np.diff(np.r_[0 : self.frames : self._span, self.frames])
         means = (self._columns[name][: len(counts)].T / counts).T
         return np.asarray(means**4 if name in POWERS else means)
-
-    def total(self, name: str) -> float:
-        """The mean over all frames of a value that has no rows."""
-        return float(self._columns[name].sum() / self.frames)
 
     def spectrum(self, name: str) -> NDArray[np.float64]:
         """The mean of one of the `POWERS` in each bin."""
@@ -107,6 +105,7 @@ def _per_frame(part: Analysis, piece: slice) -> dict[str, Any]:
     # The standard deviation of the ideal gain S / Y, with |Y|² taken as no less than the noise.
     doubt = np.sqrt(np.clip(variance / np.maximum(np.maximum(power, noise), SILENCE), 0, 1))
     power = power * audible
+    noise = _without_overshoot(noise, power)
     per_channel = {
         "before": power,
         "after": power * gain**2,
@@ -120,10 +119,16 @@ def _per_frame(part: Analysis, piece: slice) -> dict[str, Any]:
     # noise, and an estimate that overshoots cannot make it much more than was there.
     share = noise / np.maximum(noise + speech, 1e-30)
     expected = (share**2 * power + share * speech) * audible
-    before, after = values["before"].mean(axis=1), values["after"].mean(axis=1)
-    values |= {"before level": before, "noise level": expected.mean(axis=(0, 2))}
-    probability = part.speech_probability[piece].reshape(len(before), -1).max(axis=1)
-    is_pause = (probability < 0.5) & (before > 0)
-    # Averaged in dB, or a few loud frames that were taken for pauses would decide.
-    drop_db = 10 * np.log10(np.maximum(before, SILENCE) / np.maximum(after, SILENCE))
-    return values | {"pause": is_pause, "drop in pauses": drop_db * is_pause}
+    levels = {"before level": values["before"].mean(axis=1), "noise level": expected.mean((0, 2))}
+    return values | levels
+
+
+def _without_overshoot(noise: Any, power: Any) -> Any:
+    """The noise PSD, or the power itself where the PSD stands far above what there was to hear.
+
+    Just after a bang an estimator may keep its noise PSD high, which only means "remove all".
+    """
+    starts = np.arange(0, power.shape[-1] - 1, _SPAN_BINS)
+    excess = np.add.reduceat(noise - _OVERSHOOT * power, starts, axis=-1) > 0
+    widths = np.diff(starts, append=power.shape[-1])
+    return np.where(excess.repeat(widths, axis=-1), np.minimum(noise, power), noise)
