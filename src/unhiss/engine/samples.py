@@ -24,7 +24,11 @@ def full_scale(dtype: np.dtype[Any]) -> int:
 def as_audio(audio: Any) -> NDArray[Any]:
     """`audio` as an array, if its type and shape are those of audio."""
     if isinstance(audio, bytes | bytearray):
-        raise InputError("audio is bytes: wrap it, as in numpy.frombuffer(data, numpy.int16)")
+        raise InputError(
+            "audio is bytes, which do not say how they are coded: for 16-bit PCM pass "
+            "numpy.frombuffer(data, numpy.int16); µ-law or A-law telephone audio must be decoded "
+            "first, as docs/recipes.md shows"
+        )
     if isinstance(audio, str):
         raise InputError("audio is a string: pass an array, or call unhiss.enhance_file for a file")
     try:
@@ -32,7 +36,10 @@ def as_audio(audio: Any) -> NDArray[Any]:
     except ValueError as error:
         raise InputError(f"audio is not an array of samples: {error}") from error
     if array.dtype.str[1:] not in _FULL_SCALES:
-        raise InputError(f"audio is {array.dtype}: convert it to float32, float64, int16 or int32")
+        coded = "; if it is µ-law or A-law, decode it first" if array.itemsize == 1 else ""
+        raise InputError(
+            f"audio is {array.dtype}: convert it to float32, float64, int16 or int32{coded}"
+        )
     if array.ndim not in (1, 2):
         raise InputError(f"audio has shape {array.shape}: give (frames,) or (frames, channels)")
     if array.ndim == 2 and array.shape[1] > MAX_CHANNELS:
