@@ -1,7 +1,4 @@
-"""How well a signal follows the clean one's envelopes, band by band, as intelligibility needs.
-
-It has the structure of STOI (Taal et al., 2011), on aligned signals. It is not that measure.
-"""
+"""Errors in the envelopes of bands, which the ear follows more closely than single bins."""
 
 from __future__ import annotations
 
@@ -15,8 +12,27 @@ _BANDS = torch.tensor((_HZ >= _EDGES[:-1]) & (_HZ < _EDGES[1:]), dtype=torch.flo
 _ACTIVE = 3e-4  # of the voice's mean power
 
 
+def _even_in_pitch(count: int) -> Tensor:
+    """Triangular means over bins, evenly spaced in mels."""
+    position = np.log1p(_HZ / 700) / np.log1p(8000 / 700) * count
+    weights = np.maximum(1 - np.abs(position - np.arange(1, count + 1)), 0)
+    return torch.tensor(weights / weights.sum(axis=0), dtype=torch.float32)
+
+
+_MELS = _even_in_pitch(40)
+
+
+def band_error(clean: Tensor, test: Tensor, inaudible: Tensor) -> Tensor:
+    """For each scene of (scenes, frames, 257) powers, the squared error of compressed band levels.
+
+    It is a root mean square over frames, since a burst or a gap stands out more than its share.
+    """
+    x, y = ((p @ _MELS.to(p.device) + 10 * inaudible) ** 0.15 for p in (clean, test))
+    return ((x - y).square().mean(dim=2).square().mean(dim=1) + 1e-10).sqrt()
+
+
 def envelope_correlation(clean: Tensor, test: Tensor) -> Tensor:
-    """Over third octaves and 384 ms stretches of speech, from (scenes, frames, 257) powers."""
+    """Over third octaves and 384 ms of speech, as in STOI (Taal et al., 2011), less its clipping."""
     active = (clean.mean(dim=2) > _ACTIVE).float().unfold(1, 24, 4)[:, :, None]
     count, bands = active.sum(dim=3, keepdim=True), _BANDS.to(clean.device)
     x, y = (((p @ bands) + 1e-5).sqrt().unfold(1, 24, 4) * active for p in (clean, test))

@@ -7,13 +7,14 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, relu, smooth_l1_loss
 
 from training.batches import Batch
-from training.envelopes import envelope_correlation
+from training.envelopes import band_error, envelope_correlation
 from training.estimator import Estimate
 from unhiss.framing import Framing, framing_for
 from unhiss.prior.learned.shape import DESIGN
 
 WEIGHTS = {
-    "spectral": 3.0,
+    "spectral": 2.0,
+    "bands": 1.5,
     "error_db": 0.25,
     "envelope": 8.0,
     "upper_spectral": 0.6,
@@ -24,7 +25,7 @@ WEIGHTS = {
 }
 _COMPRESSION = 0.3  # of magnitudes
 _COMPLEX_SHARE = 0.45
-_REMOVAL = 3.0  # removed speech counts this much more than noise left in
+_REMOVAL = 1.0  # removed speech counts this much more than noise left in
 
 
 def resynthesise(spectrum: Tensor, framing: Framing) -> Tensor:
@@ -67,17 +68,19 @@ def _errors(output: Tensor, clean: Tensor, inaudible: Tensor) -> tuple[Tensor, T
 def loss(batch: Batch, estimate: Estimate, framing: Framing) -> dict[str, Tensor]:
     """The mean of each term, and their weighted sum as "loss". The voice has unit level."""
     output = _as_heard(torch.view_as_complex(estimate.spectrum), framing)
-    # Little is gained by lowering noise more than 40 dB, or to 73 dB under the voice.
+    # Little is gained by lowering noise more than 47 dB, or to 73 dB under the voice.
     noise = _power(batch.noisy - batch.clean)[:, :: framing.phases].mean((0, 2))[:, None, None]
     clean = _as_heard(batch.clean, framing)
-    spectral, error = _errors(output, clean, 5e-8 + 1e-4 * noise)
+    inaudible, powers = 5e-8 + 2e-5 * noise, (_power(clean), _power(output))
+    spectral, error = _errors(output, clean, inaudible)
     correction = estimate.log_correction[..., 0::2] + estimate.log_correction[..., 1::2]
     lowest, highest, _ = DESIGN.axes[3]
     terms = {
         "spectral": torch.log(spectral + 2e-3).mean(),
         # Not scale-invariant, so that the voice keeps its level.
         "error_db": 10 * torch.log10(error + 5e-4).mean(),
-        "envelope": 1 - envelope_correlation(_power(clean), _power(output)),
+        "bands": torch.log(band_error(*powers, inaudible) + 2e-3).mean(),
+        "envelope": 1 - envelope_correlation(*powers),
         # The mean of four exponential variables has a log that is 0.13 low on average.
         "noise": smooth_l1_loss(correction[1::2] / 2, batch.noise_log_ratio + 0.13),
         "presence": binary_cross_entropy_with_logits(estimate.presence, batch.active),
@@ -88,7 +91,7 @@ def loss(batch: Batch, estimate: Estimate, framing: Framing) -> dict[str, Tensor
         noisy, clean = batch.upper_noisy.transpose(0, 1), batch.upper_clean.transpose(0, 1)
         noise, speech = (_power(x).mean((1, 2)) for x in (noisy - clean, clean))
         output = noisy * estimate.upper_gain.transpose(0, 1)
-        spectral, error = _errors(output, clean, 1e-8 + 1e-4 * noise[:, None, None])
+        spectral, error = _errors(output, clean, 1e-8 + 2e-5 * noise[:, None, None])
         terms["upper_spectral"] = torch.log(spectral + 3e-4).mean()
         terms["upper_error_db"] = 10 * torch.log10(error + 1e-3 * speech + 1e-6).mean()
     total = torch.stack([WEIGHTS[name] * term for name, term in terms.items()]).sum()

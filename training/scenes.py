@@ -16,8 +16,9 @@ from training.voices import Corpora, voices
 
 # Kinds of noise, and how often each is drawn.
 _KINDS = {
-    "noise": 0.52,
-    "babble": 0.14,
+    "noise": 0.46,
+    "chatter": 0.08,
+    "babble": 0.12,
     "music": 0.04,
     "hiss": 0.07,
     "swell": 0.06,
@@ -81,19 +82,24 @@ def scene(rng: Generator, corpora: Corpora, size: int, rate: int) -> Scene:
     return Scene(*acoustics.distort(rng, speech, noise, rate), active, band.nyquist_hz)
 
 
-def _sound(rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel) -> Any:
-    kind = str(rng.choice(list(_KINDS), p=list(_KINDS.values())))
+def _sound(
+    rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel, kind: str = ""
+) -> Any:
+    kind = kind or str(rng.choice(list(_KINDS), p=list(_KINDS.values())))
     kind = "noise" if kind == "music" and (kind, RATE) not in corpora else kind
     tilt, direct_db = rng.uniform(-4, 2), rng.uniform(-8, 10) if rng.random() < 0.25 else None
+    if kind == "chatter":  # a place in which a few distant voices can be made out
+        place = unit(_sound(rng, corpora, size, rate, band, "noise"))
+        return place + unit(_sound(rng, corpora, size, rate, band, "few")) * rng.uniform(0.3, 1.2)
     if kind in ("noise", "music"):
         corpus = corpora.get((kind, rate), corpora[kind, RATE])
         length = size * log_uniform(rng, 0.7, 1.4) * corpus.rate / rate
         sound = fill(corpus, rng, fft.next_fast_len(int(length), real=True))
         sound = sound[::-1] if rng.random() < 0.1 else sound
-    elif kind == "babble":
+    elif kind in ("babble", "few"):
         corpus = corpora.get(("speech", rate), corpora["speech", RATE])
         length = fft.next_fast_len(size * corpus.rate // rate, real=True)
-        talkers = range(int(log_uniform(rng, 4, 20)))
+        talkers = range(int(log_uniform(rng, *((4, 20) if kind == "babble" else (1.5, 5)))))
         sound = sum(unit(fill(corpus, rng, length)) * rng.uniform(0.5, 1) for _ in talkers)
         tilt, direct_db = rng.uniform(-3, 1), rng.uniform(-12, 5)
     else:
