@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid, pad
 
 from training.batches import LOW_BINS, UPPER_BINS, Batch, full_band, planar
-from training.network import Memory, Network
+from training.network import ComplexFilter, Memory, Network
 from unhiss.engine.frame import new_frame
 from unhiss.engine.stages import replay
 from unhiss.framing import Framing
@@ -65,10 +65,10 @@ def estimate(
     low_gain = gain(batch.log_snr, low)
     spectrum = torch.view_as_real(batch.noisy) * low_gain[..., None]
     if filtered:
-        inputs, terms = _patches(batch.noisy[:, :filtered], low_gain[:, :filtered], framing)
-        taps = network.filter(inputs, groups[:, :filtered], framing).float()
-        taps = torch.view_as_complex(taps.unflatten(3, (TAPS, 2)))
-        added = torch.view_as_real((taps * terms).sum(dim=3))
+        contexts = network.filter.contexts(groups[:, :filtered], framing).unbind(1)
+        rows = zip(batch.noisy.unbind(1), low_gain.detach().unbind(1), contexts, strict=False)
+        # A row at a time, so that the work stays in the processor's cache.
+        added = torch.stack([_added(network.filter, framing, *row) for row in rows], dim=1)
         rest = spectrum.shape[1] - added.shape[1]
         spectrum = spectrum + pad(added, (0, 0, 0, LOW_BINS - FILTER_BINS, 0, rest))
     upper_gain = gain(batch.upper_log_snr, upper[:, : batch.upper_log_snr.shape[2]])
@@ -84,25 +84,21 @@ def _to_bins(framing: Framing) -> tuple[Tensor, Tensor]:
     return torch.tensor(matrix[:, :LOW_BINS]), torch.tensor(matrix[:, UPPER_BINS])
 
 
-def _patches(noisy: Tensor, gain: Tensor, framing: Framing) -> tuple[Tensor, Tensor]:
-    """The engine's own patches, as (frames, rows, bins, ...). No gradient passes through them."""
-    frames, rows = noisy.shape[:2]
-    inputs, terms = [], []
-    for row in range(rows):
-        frame = new_frame(LOW_BINS)
-        frame.power[:] = 1
-        stage, patches = patch_stage(framing)
-        given = {
-            "spectrum": planar(noisy[:, row].cpu().numpy(), frame.gap),
-            "gain": gain[:, row].detach().cpu().numpy(),
-        }
-        seen, near = map(
-            torch.from_numpy, replay([stage], frame, given, [patches.inputs, patches.terms])
-        )
-        inputs.append(seen.view(frames, -1, FILTER_BINS).transpose(1, 2))
-        terms.append(near.view(frames, TAPS, 2, FILTER_BINS).permute(0, 3, 1, 2))
-    joined = (torch.stack(each, dim=1).contiguous().to(gain.device) for each in (inputs, terms))
-    return next(joined), torch.view_as_complex(next(joined))
+def _added(
+    network: ComplexFilter, framing: Framing, noisy: Tensor, gain: Tensor, context: Tensor
+) -> Tensor:
+    """What the filter adds to one row. The patches are the engine's, and pass no gradient."""
+    frame, frames = new_frame(LOW_BINS), len(noisy)
+    frame.power[:] = 1
+    stage, patches = patch_stage(framing)
+    given = {"spectrum": planar(noisy.cpu().numpy(), frame.gap), "gain": gain.cpu().numpy()}
+    recorded = replay([stage], frame, given, [patches.inputs, patches.terms])
+    inputs, terms = (torch.from_numpy(each).to(gain.device) for each in recorded)
+    inputs = inputs.view(frames, -1, FILTER_BINS).to(context.dtype).transpose(1, 2)
+    taps = network(inputs.flatten(0, 1), context).view(frames, FILTER_BINS, -1)
+    a, b = taps.transpose(1, 2).contiguous().float().view(frames, TAPS, 2, -1).unbind(2)
+    c, d = terms.view(frames, TAPS, 2, -1).unbind(2)
+    return torch.stack([(a * c - b * d).sum(dim=1), (a * d + b * c).sum(dim=1)], dim=2)
 
 
 class _Table(torch.autograd.Function):

@@ -94,16 +94,26 @@ class ComplexFilter(nn.Module):
         self.position = nn.Parameter(torch.zeros(FILTER_BINS, width))
         self.context = nn.Linear(trunk_width, width)
         self.hidden = nn.Linear(width, width)
+        self.gate = nn.Linear(PATCH_INPUTS, width, bias=False)
         self.taps = nn.Linear(width, 2 * TAPS)
         with torch.no_grad():
             self.taps.weight *= 0.02
             self.taps.bias *= 0
 
-    def forward(self, inputs: Tensor, groups: Tensor, framing: Framing) -> Tensor:
-        context = self.context(groups[:, :, filter_groups(framing).tolist()])
-        x = self.embed(inputs) + self.position.to(context.dtype)
-        x = (x.unflatten(2, (context.shape[2], -1)) + context[:, :, :, None]).flatten(2, 3)
-        taps: Tensor = self.taps(relu(self.hidden(relu(x))))
+    def contexts(self, groups: Tensor, framing: Framing) -> Tensor:
+        """What the trunk's state adds to each eight bins, as (frames, rows, blocks, 1, width)."""
+        contexts: Tensor = self.context(groups[:, :, filter_groups(framing).tolist(), None])
+        return contexts
+
+    def forward(self, inputs: Tensor, context: Tensor) -> Tensor:
+        """For one row, from (frames × bins, `PATCH_INPUTS`)."""
+        bias = context + self.position.to(context.dtype).unflatten(0, (context.shape[1], -1))
+        x = relu(torch.addmm(bias.flatten(0, 2), inputs, self.embed.weight.T))
+        x = relu(self.hidden(x))
+        # Turning one phase into another takes products, which rectifiers form poorly.
+        taps: Tensor = self.taps(
+            x * nn.functional.linear(inputs, self.gate.weight, x.new_ones(x.shape[1]))
+        )
         return taps
 
 

@@ -30,6 +30,7 @@ class ComplexFilter(State):
     # Each layer holds its own input, with a column for each bin.
     embed: Dense
     hidden: Dense
+    gate: Dense
     taps: Dense
     shared: Floats  # the taps that all channels get: each one's own, weighted by its power
 
@@ -46,6 +47,7 @@ def filter_stages(network: Weights, framing: Framing, channels: int, trunk: Trun
         patches=patches,
         embed=product(patches.inputs.reshape(-1, FILTER_BINS), bias),
         hidden=product(first, weights.hidden_bias),
+        gate=product(patches.inputs.reshape(-1, FILTER_BINS), floats(np.ones(bias.shape))),
         taps=product(second, weights.taps_bias),
         shared=floats(TERMS),
     )
@@ -80,6 +82,9 @@ def refine(state: ComplexFilter, frame: Frame) -> None:
         gather(state.patches, frame, channel)
         rectified(state.embed, weights.embed, state.hidden.weights)
         rectified(state.hidden, weights.hidden, state.taps.weights)
+        apply(state.gate, weights.gate, work)
+        for i in range(width * FILTER_BINS):
+            state.taps.weights[i] *= work[i]
         apply(state.taps, weights.taps, work)
         for k in range(0, FILTER_BINS, WIDE):
             spectrum = frame.spectrum[2 * channel * frame.gap + k :]

@@ -60,6 +60,7 @@ class FilterWeights(State):
     position: Floats
     hidden: Floats
     hidden_bias: Floats
+    gate: Floats
     taps: Floats
     taps_bias: Floats
 
@@ -104,7 +105,7 @@ class Weights:
     def _filter(self, trunk_width: int) -> FilterWeights:
         context = self._linear("filter.context", GROUPS, trunk_width)
         width, spare = context.outputs, (0, -2 * TAPS % TALL)
-        self.widest = max(self.widest, FILTER_BINS * (2 * TAPS + TALL))
+        self.widest = max(self.widest, FILTER_BINS * max(width, 2 * TAPS + TALL))
 
         def by_bin(bias: Any) -> Floats:
             return floats(np.broadcast_to(bias, (FILTER_BINS, bias.shape[-1])).T)
@@ -115,6 +116,7 @@ class Weights:
             position=by_bin(self._array("filter.position", FILTER_BINS, width)),
             hidden=floats(self._array("filter.hidden.weight", width, width)),
             hidden_bias=by_bin(self._array("filter.hidden.bias", width)),
+            gate=floats(self._array("filter.gate.weight", width, PATCH_INPUTS)),
             taps=floats(
                 np.pad(self._array("filter.taps.weight", 2 * TAPS, width), (spare, (0, 0)))
             ),
