@@ -100,6 +100,7 @@ def distort(rng: Generator, speech: Any, noise: Any, rate: int) -> tuple[Any, An
         return speech, (coded - speech).astype(np.float32)
     # The engine skips frames of zeros, so no run of them here is longer than it would see.
     hop = int(0.0146 * rate)
+    ramp: Any
     if draw < 0.3:
         span, ramp = slice(int(rng.integers(hop + hop // 12))), np.float32(0)
     elif draw < 0.4:

@@ -15,13 +15,13 @@ from torch import Tensor
 from training.corpus import FULL_RATE, RATE
 from training.scenes import Scene, scene
 from training.voices import LABELS_HZ, Corpora
-from unhiss.engine.frame import POWER_FLOOR, new_frame
-from unhiss.engine.stages import replay
 from unhiss.framing import Framing
 from unhiss.noise.spp import spp_tracker
 from unhiss.prior.learned.bands import band_matrix
 from unhiss.prior.learned.features import feature_stage
 from unhiss.prior.learned.shape import ALL_BANDS, FEATURES
+from unhiss.stage.chain import replay
+from unhiss.stage.frame import POWER_FLOOR, new_frame
 
 CHUNK_FRAMES = 128
 LOW_BINS = 257

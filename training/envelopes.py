@@ -8,7 +8,7 @@ from torch import Tensor
 
 _HZ = np.arange(257)[:, None] * 31.25
 _EDGES = 150 * 2 ** ((np.arange(18) - 0.5) / 3)
-_BANDS = torch.tensor((_HZ >= _EDGES[:-1]) & (_HZ < _EDGES[1:]), dtype=torch.float32)
+_BANDS = torch.tensor((_EDGES[:-1] <= _HZ) & (_EDGES[1:] > _HZ), dtype=torch.float32)
 _ACTIVE = 3e-4  # of the voice's mean power
 
 
@@ -32,7 +32,7 @@ def band_error(clean: Tensor, test: Tensor, inaudible: Tensor) -> Tensor:
 
 
 def envelope_correlation(clean: Tensor, test: Tensor) -> Tensor:
-    """Over third octaves and 384 ms of speech, as in STOI (Taal et al., 2011), less its clipping."""
+    """Over third octaves and 384 ms of speech, as in STOI (Taal et al., 2011)."""
     active = (clean.mean(dim=2) > _ACTIVE).float().unfold(1, 24, 4)[:, :, None]
     count, bands = active.sum(dim=3, keepdim=True), _BANDS.to(clean.device)
     x, y = (((p @ bands) + 1e-5).sqrt().unfold(1, 24, 4) * active for p in (clean, test))

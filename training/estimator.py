@@ -13,8 +13,6 @@ from torch.nn.functional import logsigmoid, pad
 
 from training.batches import LOW_BINS, UPPER_BINS, Batch, full_band, planar
 from training.network import ComplexFilter, Memory, Network
-from unhiss.engine.frame import new_frame
-from unhiss.engine.stages import replay
 from unhiss.framing import Framing
 from unhiss.gain.table import build
 from unhiss.prior.learned.bands import neighbours
@@ -28,6 +26,8 @@ from unhiss.prior.learned.shape import (
     SPREADS,
     TAPS,
 )
+from unhiss.stage.chain import replay
+from unhiss.stage.frame import new_frame
 
 
 class Estimate(NamedTuple):

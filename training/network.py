@@ -98,7 +98,7 @@ class ComplexFilter(nn.Module):
         self.taps = nn.Linear(width, 2 * TAPS)
         with torch.no_grad():
             self.taps.weight *= 0.02
-            self.taps.bias *= 0
+            self.taps.bias.zero_()
 
     def contexts(self, groups: Tensor, framing: Framing) -> Tensor:
         """What the trunk's state adds to each eight bins, as (frames, rows, blocks, 1, width)."""

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from unhiss.analysis import Analysis as Analysis
     from unhiss.analysis import analyze as analyze
     from unhiss.arrays import enhance as enhance
-    from unhiss.files import enhance_file as enhance_file
-    from unhiss.files import enhance_files as enhance_files
+    from unhiss.batch.many import enhance_files as enhance_files
+    from unhiss.batch.single import enhance_file as enhance_file
     from unhiss.stream import Stream as Stream
 
 _HOMES = {
@@ -21,8 +21,8 @@ _HOMES = {
     "Stream": "stream",
     "analyze": "analysis",
     "enhance": "arrays",
-    "enhance_file": "files",
-    "enhance_files": "files",
+    "enhance_file": "batch.single",
+    "enhance_files": "batch.many",
 }
 
 __all__ = ["InputError", "UnhissError"]

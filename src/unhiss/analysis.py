@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unhiss.arrays import Aligned, channel_count
-from unhiss.engine.frame import SILENCE, Frame
 from unhiss.engine.presence import speech_probability
-from unhiss.engine.samples import as_audio, check_samples
-from unhiss.engine.stages import tap
 from unhiss.gain.weight import RULES, WIENER_VARIANCE, Rule
 from unhiss.native import Floats, floats
+from unhiss.samples import as_audio, check_samples
+from unhiss.stage.chain import tap
+from unhiss.stage.frame import SILENCE, Frame
 from unhiss.stream import PIECE_FRAMES, Stream
 
 _PER_FRAME = ("power", "noise_psd", "speech_psd", "q", "gain")

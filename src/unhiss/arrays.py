@@ -6,8 +6,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from unhiss.engine.samples import as_audio
 from unhiss.errors import InputError
+from unhiss.samples import as_audio
 from unhiss.stream import Stream
 
 

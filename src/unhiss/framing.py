@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from unhiss.native.fft import fast_size
+from unhiss.kernels.fft import fast_size
 from unhiss.settings import FRAME_MS, check_format
 
 PUBLISHED_HOP_S = 0.016

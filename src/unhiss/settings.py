@@ -53,7 +53,7 @@ OPTIONS = tuple(field.name for field in fields(Settings))
 
 
 def over_preset(default: str, options: dict[str, Any]) -> Settings:
-    """`options` over the preset that they name, or else over `default`. The prior is not checked."""
+    """`options` over the preset that they name, or over `default`. The prior is not checked."""
     for name in options:
         check_choice("option", name, OPTIONS)
     given = {name: value for name, value in options.items() if value is not None}

@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unhiss.engine import lane as lanes
-from unhiss.engine.frame import Frame, new_frame
-from unhiss.engine.pipeline import Pipeline
 from unhiss.engine.plugins import Plugin
 from unhiss.engine.presence import speech_probability
-from unhiss.engine.samples import as_audio, check_samples, full_scale
-from unhiss.engine.stages import link
 from unhiss.errors import InputError
 from unhiss.framing import Framing
 from unhiss.gain.weight import Rule
 from unhiss.native import Floats, loader
+from unhiss.options import pipeline_for
+from unhiss.samples import as_audio, check_samples, full_scale
 from unhiss.settings import check_format, check_reduction
+from unhiss.stage.chain import link
+from unhiss.stage.frame import Frame, new_frame
 
 PIECE_FRAMES = 8192  # longer blocks go through in pieces that stay in the processor's cache
 # For a new lane's frame: further means to look up, and stages to run after every frame.
@@ -41,7 +41,7 @@ class Stream:
 
     def __init__(self, rate: int, channels: int = 1, **options: Any) -> None:
         self._rate, self._channels = check_format(rate, channels)
-        self._pipeline = Pipeline(self._rate, self._channels, options)
+        self._pipeline = pipeline_for(self._rate, self._channels, options)
         self._framing = self._pipeline.framing
         self._watch: Watch = lambda frame: ({}, [])
         self._run = loader.entry(lanes.process)

@@ -3,8 +3,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from unhiss.native import Floats, State, floats, kernel, loader, maths
-from unhiss.native import fft as fourier
+from unhiss.kernels import fft as fourier
+from unhiss.kernels import maths
+from unhiss.native import Floats, State, floats, kernel, loader
 from unhiss.native.compiler import compile_kernel
 from unhiss.native.primitives import load, store
 

@@ -1,8 +1,7 @@
-import subprocess
-import sys
-
 import io
 import pickle
+import subprocess
+import sys
 import zipfile
 
 import numpy as np

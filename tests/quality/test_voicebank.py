@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+from benchmarks.quality import read_pairs, score
 
 from benchmarks import harm
-from benchmarks.quality import read_pairs, score
 from benchmarks.tools import own
 from tests.gain.test_lookup import table_errors_db
 

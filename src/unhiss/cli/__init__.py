@@ -75,7 +75,7 @@ def main() -> None:
         if is_closed_pipe(error):  # as click ends on other systems
             mute_output()
             sys.exit(1)
-        from unhiss.files.results import describe
+        from unhiss.batch.results import describe
 
         message, status = describe(error), 1
     click.echo(f"unhiss: {printable(message)}", err=True)

@@ -13,7 +13,7 @@ from unhiss.cli import is_closed_pipe, mute_output, printable
 from unhiss.cli._options import engine_options, jobs_option
 
 if TYPE_CHECKING:
-    from unhiss.files.results import Summary
+    from unhiss.batch.results import Summary
 
 
 @click.command()
@@ -81,8 +81,8 @@ def command(
 def _enhance_one(
     source: str, target: str, residual: str | None, quiet: bool, options: dict[str, Any]
 ) -> None:
-    from unhiss.files import enhance_file
-    from unhiss.files.progress import file_bar
+    from unhiss.batch.progress import file_bar
+    from unhiss.batch.single import enhance_file
 
     if source == "-" and sys.stdin.isatty():
         raise click.UsageError("- reads audio from a pipe, and none is connected")
@@ -115,9 +115,9 @@ def _enhance_many(
     quiet: bool,
     options: dict[str, Any],
 ) -> int:
-    from unhiss.files.batch import cores, enhance_files, make_plan
-    from unhiss.files.pools import LocalPool, dask_pool
-    from unhiss.files.progress import batch_bar
+    from unhiss.batch.many import cores, enhance_files, make_plan
+    from unhiss.batch.pools import LocalPool, dask_pool
+    from unhiss.batch.progress import batch_bar
 
     sizes = make_plan(inputs, output, None, False).sizes()
     with ExitStack() as stack:
@@ -142,7 +142,7 @@ def _enhance_many(
 
 def _failures(summary: Summary) -> list[str]:
     """A line for each file that failed, but only one for all that a lost cluster left."""
-    from unhiss.files.dispatch import UNTRIED
+    from unhiss.batch.dispatch import UNTRIED
 
     lines = {}
     for result in sorted(summary.failed, key=lambda result: result.source):
@@ -158,7 +158,7 @@ def _warm_up(options: dict[str, Any]) -> None:
     """Compile or load the kernels once, and not in every worker."""
     import numpy as np
 
-    import unhiss.files.single  # noqa: F401
+    import unhiss.batch.single  # noqa: F401
     from unhiss.settings import OPTIONS
     from unhiss.stream import Stream
 

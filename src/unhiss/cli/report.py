@@ -23,7 +23,7 @@ def command(source: str, output: str, quiet: bool, **options: Any) -> None:
     \b
       unhiss report interview.mp3 -o report.html
     """
-    from unhiss.files.progress import file_bar
+    from unhiss.batch.progress import file_bar
     from unhiss.report import write_report
 
     with file_bar(quiet) as progress:

@@ -10,16 +10,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from unhiss.engine.frame import POWER_FLOOR, SILENCE, Frame
 from unhiss.engine.offset import Offsets, add_offset, new_offsets, window_without_offset
-from unhiss.engine.samples import MAX_SAMPLE
-from unhiss.engine.stages import run_stages
 from unhiss.framing import Framing
+from unhiss.kernels import fft as fourier
+from unhiss.kernels.fft import Fft
+from unhiss.kernels.maths import clip, larger
 from unhiss.native import Addresses, Floats, Samples, State, Variable, floats, inline, kernel
-from unhiss.native import fft as fourier
-from unhiss.native.fft import Fft
-from unhiss.native.maths import clip, larger
 from unhiss.native.primitives import sqrt
+from unhiss.samples import MAX_SAMPLE
+from unhiss.stage.chain import run_stages
+from unhiss.stage.frame import POWER_FLOOR, SILENCE, Frame
 
 _LEAST_POWER = 1e-36
 
@@ -160,7 +160,7 @@ def _keep_what_goes(frame: Frame, channel: int, floor: float) -> None:
 
 @kernel
 def _synthesise(lane: Lane) -> None:
-    """Apply the frame's result to each channel, finish one hop of output, and slide the frame on."""
+    """Apply the result to each channel, finish one hop of output, and slide the frame on."""
     hop, frame, window = lane.hop, lane.frame, lane.synthesis_window
     oldest, floor = lane.length - 2 * hop, lane.block.gain_floor
     for channel in range(lane.channels):

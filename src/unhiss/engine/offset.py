@@ -6,6 +6,8 @@ ends of a recording, have no offset and are left out.
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from unhiss.framing import Framing
@@ -53,7 +55,7 @@ def window_without_offset(state: Offsets, channel: int, samples: Samples, window
 
 
 @inline
-def add_offset(state: Offsets, channel: int, scale: float, windowed: Floats) -> None:
+def add_offset(state: Offsets, channel: int, scale: Any, windowed: Floats) -> None:
     """Add what `window_without_offset` took out, times `scale`."""
     first, sums = state.spans[2 * channel], state.sums[2 * channel :]
     offset, window, target = (

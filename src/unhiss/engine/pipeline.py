@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from typing import Any
 
-from unhiss.engine.frame import Frame
-from unhiss.engine.options import as_prior, resolve
 from unhiss.engine.plugins import Q_RANGE, Plugin
 from unhiss.errors import InputError
-from unhiss.framing import framing_for
+from unhiss.framing import Framing
 from unhiss.gain.lookup import centre_on_estimate, lookup_stage
 from unhiss.gain.table import Design
 from unhiss.gain.weight import MODELS, NEPERS_PER_DB, RULES, Rule
 from unhiss.native import Floats
 from unhiss.noise import tracker
-from unhiss.noise.known import checked_psd, known_noise, measured_psd
+from unhiss.noise.known import known_noise
+from unhiss.prior.method import Prior
+from unhiss.settings import Settings
 from unhiss.speech import estimator
 from unhiss.speech.decision_directed import decision_directed
+from unhiss.stage.frame import Frame
 from unhiss.tuning import PUBLISHED
 
 _ABSENT_LOG_SNR = -25 * NEPERS_PER_DB
@@ -24,20 +25,13 @@ Range = tuple[float, float]
 
 
 class Pipeline:
-    """Reads and checks what the options refer to once, then makes fresh stages on request."""
+    """Makes fresh stages on request. `noise_psd` is a known (bins, channels) PSD, or None."""
 
-    def __init__(self, rate: int, channels: int, options: dict[str, Any]) -> None:
-        settings = resolve(**options)
-        self._prior = as_prior(settings.prior)
-        self.removes_offset = self._prior.removes_offset(settings)
-        framing = framing_for(rate, settings.delay_ms)
+    def __init__(self, settings: Settings, framing: Framing, prior: Prior, noise_psd: Any) -> None:
         self.settings, self.framing = settings, framing
+        self.removes_offset = prior.removes_offset(settings)
+        self._prior, self._noise_psd = prior, noise_psd
         self._model = MODELS[settings.uncertainty]
-        self._noise_psd = None
-        if settings.noise is not None:
-            self._noise_psd = measured_psd(settings.noise, framing, channels)
-        elif settings.noise_psd is not None:
-            self._noise_psd = checked_psd(settings.noise_psd, framing, channels)
         self._speech_psd = settings.speech_psd or ("tcs" if self._prior.needs_speech_psd else None)
         if self._speech_psd == "decision-directed" and self._model.uses_q:
             raise InputError(

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.engine.frame import MAX_POWER, POWER_FLOOR, Frame
 from unhiss.errors import InputError
 from unhiss.framing import Framing
 from unhiss.gain.weight import NEPERS_PER_DB
 from unhiss.prior.fitted import SPREAD_RANGE_DB
 from unhiss.prior.method import Prior, PriorStages
 from unhiss.settings import Settings
+from unhiss.stage.frame import MAX_POWER, POWER_FLOOR, Frame
 
 Q_RANGE = (1.0, 64.0)  # what the tables cover for a user's speech PSD estimator
 _STAGE = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)

@@ -61,8 +61,8 @@ def score_pair(pair: Pair) -> FileScores:
 
 def score_pairs(pairs: list[Pair], jobs: int | None) -> Generator[FileScores, None, None]:
     """`score_pair` of each, in order, on `jobs` processes or else on every core."""
-    from unhiss.files.batch import cores
-    from unhiss.files.pools import LocalPool
+    from unhiss.batch.many import cores
+    from unhiss.batch.pools import LocalPool
 
     jobs = min(jobs or cores(), len(pairs))
     if jobs == 1:

@@ -1,4 +1,4 @@
-"""Recordings on disk and in pipes: read them, clean them, and write the same kind back.
+"""Recordings on disk and in pipes: read them, and write the same kind back.
 
     kinds, walk, reading      what a file is, and which reader opens it
     chunks, sndfile, decode   the readers: PCM in WAV and AIFF, libsndfile, and FFmpeg
@@ -7,7 +7,6 @@
     resampling                another sample rate, in front of any writer
     flac_frames               FLAC at the depths that neither library encodes
     tags/                     everything in a file that is not sound
-    single, plan, batch       one file, and many
 
 Names are imported on first use, so that a job loads only the libraries its format needs.
 """
@@ -17,23 +16,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from unhiss.files.atomic import atomic_write as atomic_write
-    from unhiss.files.batch import enhance_files as enhance_files
     from unhiss.files.reading import open_audio as open_audio
     from unhiss.files.reading import read_audio as read_audio
     from unhiss.files.recording import RawFormat as RawFormat
     from unhiss.files.recording import Recording as Recording
-    from unhiss.files.results import Result as Result
-    from unhiss.files.results import Summary as Summary
-    from unhiss.files.single import enhance_file as enhance_file
     from unhiss.files.walk import find_audio as find_audio
 
 _MODULES = {
     "atomic": ["atomic_write"],
-    "batch": ["enhance_files"],
     "reading": ["open_audio", "read_audio"],
     "recording": ["RawFormat", "Recording"],
-    "results": ["Result", "Summary"],
-    "single": ["enhance_file"],
     "walk": ["find_audio"],
 }
 __all__ = [name for names in _MODULES.values() for name in names]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import logging
 import os
 import shutil
 import tempfile
@@ -19,7 +20,6 @@ from unhiss.files.chunks import read_chunked, read_raw
 from unhiss.files.kinds import KINDS, id3_length, identify, skip_id3, sniff
 from unhiss.files.pcm import Pcm
 from unhiss.files.recording import CUT_OFF, TOO_SHORT, RawFormat, Recording, Track
-from unhiss.files.results import logger
 from unhiss.settings import check_format
 
 Place = str | os.PathLike[str] | BinaryIO
@@ -49,7 +49,7 @@ def open_audio(path: Place, *, raw: RawFormat | None = None) -> Iterator[Recordi
             recording = stack.enter_context(open_recording(path, raw))
         yield replace(recording, tracks=[named(track) for track in recording.tracks])
     for note in dict.fromkeys(recording.notes):
-        logger.warning("%s: %s", name_of(path), note)
+        logging.getLogger("unhiss").warning("%s: %s", name_of(path), note)
 
 
 def name_of(place: Place) -> str:

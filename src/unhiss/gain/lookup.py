@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.engine.frame import MAX_SNR, MIN_SNR, Frame
-from unhiss.engine.stages import Stage
 from unhiss.gain.table import Design, build
 from unhiss.gain.weight import Model
+from unhiss.kernels.maths import clip, exp, larger, log
 from unhiss.native import Floats, Ints, State, floats, inline, kernel
-from unhiss.native.maths import clip, exp, larger, log
 from unhiss.native.primitives import sqrt
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import MAX_SNR, MIN_SNR, Frame
 
 
 class Grid(State):

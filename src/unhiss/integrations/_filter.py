@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.engine.options import resolve
+from unhiss.options import resolve
 from unhiss.settings import check_reduction
 from unhiss.stream import Stream
 

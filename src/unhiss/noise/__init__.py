@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from numpy.typing import ArrayLike
 
-from unhiss.engine.frame import checked_powers, new_frame
-from unhiss.engine.stages import Stage, replay
 from unhiss.framing import Framing, framing_for
 from unhiss.native import Floats
 from unhiss.noise.minimum_statistics import minimum_statistics_tracker
 from unhiss.noise.spp import spp_tracker
 from unhiss.settings import CHOICES, check_choice, check_format
+from unhiss.stage.chain import Stage, replay
+from unhiss.stage.frame import checked_powers, new_frame
 from unhiss.tuning import PUBLISHED, Tuning
 
 __all__ = ["track"]

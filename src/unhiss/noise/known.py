@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from unhiss.engine.frame import MAX_POWER, POWER_FLOOR, Frame
-from unhiss.engine.samples import as_audio, check_samples, full_scale
-from unhiss.engine.stages import Stage
 from unhiss.errors import InputError
 from unhiss.framing import Framing, framing_for, periodograms
+from unhiss.kernels.maths import copy
 from unhiss.native import Floats, State, floats, kernel
-from unhiss.native.maths import copy
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import MAX_POWER, POWER_FLOOR, Frame
 
 _LEAST_FRAMES = 5
 
@@ -51,26 +49,15 @@ def checked_psd(noise_psd: Any, framing: Framing, channels: int) -> Any:
     return np.broadcast_to(psd[..., None] if psd.ndim == 1 else psd, (framing.bins, channels))
 
 
-def measured_psd(noise: Any, framing: Framing, channels: int) -> Any:
-    """The (bins, channels) PSD of the option `noise`: a file, or an array at the stream's rate."""
-    if isinstance(noise, str | os.PathLike):
-        from unhiss.files import open_audio
-
-        with open_audio(noise) as source:
-            if source.rate < framing.rate:
-                raise InputError(
-                    f"the noise recording is at {source.rate} Hz and says nothing about the top of "
-                    f"audio at {framing.rate} Hz: record it at the same rate"
-                )
-            own = framing_for(source.rate)
-            psd = _mean_periodogram(source.blocks(), own)
-    else:
-        samples = as_audio(noise)
-        check_samples(samples)
-        own, scale = framing_for(framing.rate), full_scale(samples.dtype) or 1
-        samples = samples[:, None] if samples.ndim == 1 else samples
-        blocks = (samples[i : i + 65536] / scale for i in range(0, len(samples), 65536))
-        psd = _mean_periodogram(blocks, own)
+def measured_psd(blocks: Iterable[Any], rate: int, framing: Framing, channels: int) -> Any:
+    """The (bins, channels) PSD of a recording of noise, from its (samples, channels) blocks."""
+    if rate < framing.rate:
+        raise InputError(
+            f"the noise recording is at {rate} Hz and says nothing about the top of "
+            f"audio at {framing.rate} Hz: record it at the same rate"
+        )
+    own = framing_for(rate)
+    psd = _mean_periodogram(blocks, own)
     if len(psd) != channels:
         psd = np.repeat(psd.mean(axis=0, keepdims=True), channels, axis=0)
     resampled = [np.interp(framing.frequencies, own.frequencies, row) for row in psd]

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from unhiss.engine.frame import MAX_SNR, MIN_SNR, Frame
-from unhiss.engine.stages import Stage
 from unhiss.framing import Framing
+from unhiss.kernels.maths import clip, exp, larger, log, smaller, total
 from unhiss.native import Floats, State, Variable, floats, inline, kernel
-from unhiss.native.maths import clip, exp, larger, log, smaller, total
 from unhiss.native.primitives import sqrt
 from unhiss.noise.spp import START_FRAMES
 from unhiss.settings import check_choice
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import MAX_SNR, MIN_SNR, Frame
 
 SUBWINDOWS, SUBWINDOW_FRAMES = 8, 12  # U and V: the minimum is sought over 1.536 s
 _WINDOW_FRAMES = SUBWINDOWS * SUBWINDOW_FRAMES

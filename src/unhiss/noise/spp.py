@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from unhiss.engine.frame import Frame
-from unhiss.engine.stages import Stage
 from unhiss.framing import Framing
+from unhiss.kernels.maths import exp, larger, smaller
 from unhiss.native import Floats, State, Variable, floats, kernel
-from unhiss.native.maths import exp, larger, smaller
 from unhiss.noise.steps import Steps, follow_steps, new_steps, shave_harmonics, youthful_step
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import Frame
 from unhiss.tuning import PUBLISHED, Tuning
 
 START_FRAMES = 5

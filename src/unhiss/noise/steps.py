@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.engine.frame import MAX_POWER, POWER_FLOOR
 from unhiss.framing import Framing
+from unhiss.kernels.maths import clip, copy, smaller, total
 from unhiss.native import Floats, State, floats, inline
-from unhiss.native.maths import clip, copy, smaller, total
+from unhiss.stage.frame import MAX_POWER, POWER_FLOOR
 
 _SPAN = 16  # bins; every FFT length is a multiple of twice this
 _VOICED_HZ, _VALLEY_BINS = 3500.0, 3

@@ -13,16 +13,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unhiss.engine.frame import MAX_SNR, MIN_SNR, Frame
-from unhiss.engine.stages import Stage
 from unhiss.errors import InputError
 from unhiss.framing import Framing
 from unhiss.gain.weight import NEPERS_PER_DB
+from unhiss.kernels.maths import clip, larger, log, total
 from unhiss.native import Floats, State, Variable, floats, kernel
-from unhiss.native.maths import clip, larger, log, total
 from unhiss.prior import file
 from unhiss.prior.method import Prior, PriorStages
 from unhiss.settings import Settings
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import MAX_SNR, MIN_SNR, Frame
 from unhiss.tuning import Tuning
 
 SPREAD_RANGE_DB = (3.0, 24.0)  # what the tables cover

@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from unhiss.engine.frame import Frame
 from unhiss.framing import Framing
 from unhiss.settings import Settings
+from unhiss.stage.frame import Frame
 
 
 class PriorStages(NamedTuple):

@@ -15,12 +15,12 @@ from typing import Any
 import numpy as np
 
 from unhiss.analysis import analyze_blocks
-from unhiss.engine.options import resolve
+from unhiss.batch.results import Result
+from unhiss.batch.single import Progress, check_distinct
 from unhiss.errors import InputError
 from unhiss.files import Recording, atomic_write
 from unhiss.files.reading import naming, open_recording
-from unhiss.files.results import Result
-from unhiss.files.single import Progress, check_distinct
+from unhiss.options import resolve
 from unhiss.report import charts
 from unhiss.report.excerpts import Excerpts, playable
 from unhiss.report.panels import SNR_RANGE_DB, decibels, panels, snr_db

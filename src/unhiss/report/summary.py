@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unhiss.analysis import Analysis
-from unhiss.engine.frame import SILENCE
+from unhiss.stage.frame import SILENCE
 
 COLUMNS, ROWS = 1200, 160
 _KNEE_HZ = 700.0  # rows are even below this and widen above it, as on the mel scale

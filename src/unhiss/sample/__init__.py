@@ -9,8 +9,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from unhiss.batch.single import enhance_file
 from unhiss.errors import InputError
-from unhiss.files import atomic_write, enhance_file
+from unhiss.files import atomic_write
 
 SAMPLE = Path(__file__).with_name("noisy.flac")
 _NAMES = ("before.wav", "after.wav")

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.engine.frame import Frame
-from unhiss.engine.stages import Stage
 from unhiss.framing import Framing
+from unhiss.kernels import fft as fourier
+from unhiss.kernels.fft import Fft
+from unhiss.kernels.maths import exp, larger, log
 from unhiss.native import Floats, State, Variable, floats, inline, kernel
-from unhiss.native import fft as fourier
-from unhiss.native.fft import Fft
-from unhiss.native.maths import exp, larger, log
 from unhiss.native.primitives import LANES, load, reverse, splat, store
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import Frame
 from unhiss.tuning import Tuning
 
 _PITCH_HZ = (70, 300)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from unhiss.engine.frame import Frame
-from unhiss.engine.stages import Stage
 from unhiss.framing import Framing
+from unhiss.kernels.maths import larger
 from unhiss.native import Floats, State, floats, kernel
-from unhiss.native.maths import larger
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import Frame
 
 _SNR_FLOOR = 10**-2.5
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from unhiss.engine.frame import Frame
-from unhiss.engine.stages import Stage
 from unhiss.framing import Framing
+from unhiss.kernels.maths import copy, larger
 from unhiss.native import Floats, State, Variable, floats, kernel
-from unhiss.native.maths import copy, larger
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import Frame
 
 FRAMES = 5  # Q, as in section VII-A
 _SNR_FLOOR = 1e-3

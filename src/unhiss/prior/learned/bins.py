@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.engine.frame import MAX_POWER, MAX_SNR, MIN_SNR, POWER_FLOOR, Frame
-from unhiss.engine.stages import Stage
 from unhiss.framing import Framing
+from unhiss.kernels.maths import clip, exp, sigmoid
 from unhiss.native import Floats, Ints, State, floats, inline, kernel
-from unhiss.native.maths import clip, exp, sigmoid
 from unhiss.native.primitives import WIDE, load_wide, store
 from unhiss.prior.learned.bands import neighbours
 from unhiss.prior.learned.shape import ALL_BANDS, FEATURE_SCALE, MEAN_SCALE, SPREADS
 from unhiss.prior.learned.trunk import Trunk
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import MAX_POWER, MAX_SNR, MIN_SNR, POWER_FLOOR, Frame
 
 _LEAST_PRECISION, _PRECISION_RANGE = 1 / SPREADS[1], 1 / SPREADS[0] - 1 / SPREADS[1]
 

@@ -7,17 +7,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from unhiss.engine.frame import Frame
-from unhiss.engine.stages import Stage
 from unhiss.framing import Framing
+from unhiss.kernels.matrix import Dense, apply, product
 from unhiss.native import Floats, Ints, State, floats, inline, kernel
-from unhiss.native.matrix import Dense, apply, product
 from unhiss.native.primitives import LANES, WIDE, load, load_wide, store
 from unhiss.prior.learned.layers import rectified
 from unhiss.prior.learned.patches import TERMS, Patches, filter_groups, gather, new_patches
 from unhiss.prior.learned.shape import FILTER_BINS
 from unhiss.prior.learned.trunk import Trunk
 from unhiss.prior.learned.weights import FilterWeights, Weights
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import Frame
 
 _LEAST_FILL = 0.85  # of the transform by the window. It was not trained on more padding
 

@@ -6,14 +6,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from unhiss.engine.frame import Frame
-from unhiss.engine.stages import Stage
 from unhiss.framing import Framing
+from unhiss.kernels.maths import larger, log, total
 from unhiss.native import Floats, State, Variable, floats, inline, kernel
-from unhiss.native.maths import larger, log, total
 from unhiss.native.primitives import LANES, sqrt
 from unhiss.prior.learned.bands import BandFilters, band_filters, band_means
 from unhiss.prior.learned.shape import ALL_BANDS, BAND_HZ, BANDS, FEATURE_SCALE, FEATURES
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import Frame
 
 LEAST_POWER = 1e-8  # relative to the level. Bands above the Nyquist frequency sit here.
 CENTRE = 4.0  # nepers; brings the typical band to zero

@@ -10,13 +10,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from unhiss.engine.frame import MAX_POWER, Frame
-from unhiss.engine.stages import Stage
+from unhiss.kernels.maths import larger, log, total
 from unhiss.native import Floats, State, Variable, floats, inline, kernel
-from unhiss.native.maths import larger, log, total
 from unhiss.prior.learned.features import Features
 from unhiss.prior.learned.shape import ALL_BANDS, GROUP_BANDS
 from unhiss.prior.learned.trunk import Trunk
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import MAX_POWER, Frame
 
 _GROUPS = ALL_BANDS // GROUP_BANDS
 _BLOCK_FRAMES, _BLOCKS = 16, 32

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from unhiss.kernels.maths import larger, sigmoid, tanh
+from unhiss.kernels.matrix import Dense, apply
 from unhiss.native import Floats, State, floats, inline, kernel
-from unhiss.native.maths import larger, sigmoid, tanh
-from unhiss.native.matrix import Dense, apply
 from unhiss.native.primitives import WIDE, load_wide, store
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.native.matrix import BROAD
+from unhiss.kernels.matrix import BROAD
 from unhiss.prior.learned.shape import FEATURES, GROUPS, SEEN
 
 

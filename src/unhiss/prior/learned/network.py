@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from unhiss.engine.frame import Frame
 from unhiss.framing import Framing
 from unhiss.prior.learned.bins import bins_stage
 from unhiss.prior.learned.complex_filter import filter_stages
@@ -17,6 +16,7 @@ from unhiss.prior.learned.upper import upper_stage
 from unhiss.prior.learned.weights import Weights
 from unhiss.prior.method import Prior, PriorStages
 from unhiss.settings import Settings
+from unhiss.stage.frame import Frame
 
 
 class LearnedPrior(Prior):

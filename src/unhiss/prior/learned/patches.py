@@ -10,13 +10,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from unhiss.engine.frame import Frame
-from unhiss.engine.stages import Stage
 from unhiss.framing import Framing
+from unhiss.kernels.maths import copy, larger, log
 from unhiss.native import Floats, Ints, State, floats, inline, kernel
-from unhiss.native.maths import copy, larger, log
 from unhiss.native.primitives import LANES, sqrt
 from unhiss.prior.learned.shape import BAND_HZ, FILTER_BINS, GROUP_BANDS, PATCH_INPUTS, TAPS
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import Frame
 
 _FRAMES, _REACH = 3, 2  # the patch is this frame and the last two, by two bins on each side
 _CELLS = _FRAMES * (2 * _REACH + 1)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from unhiss.engine.frame import Frame
-from unhiss.engine.stages import Stage
+from unhiss.kernels.matrix import apply
 from unhiss.native import Floats, State, floats, inline, kernel
-from unhiss.native.matrix import apply
 from unhiss.native.primitives import LANES, load, store
 from unhiss.prior.learned.layers import Memory, add, add_lstm, new_memory, rectified
 from unhiss.prior.learned.shape import (
@@ -18,6 +16,8 @@ from unhiss.prior.learned.shape import (
     SEEN,
 )
 from unhiss.prior.learned.weights import AcrossBands, TrunkWeights, Weights
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import Frame
 
 
 class Trunk(State):

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from unhiss.engine.frame import Frame
-from unhiss.engine.stages import Stage
+from unhiss.kernels.maths import copy, exp, log, total
+from unhiss.kernels.matrix import apply
 from unhiss.native import Floats, State, floats, kernel
-from unhiss.native.maths import copy, exp, log, total
-from unhiss.native.matrix import apply
 from unhiss.prior.learned.features import CENTRE, LEAST_POWER
 from unhiss.prior.learned.layers import Memory, add_lstm, new_memory, rectified
 from unhiss.prior.learned.shape import (
@@ -23,6 +21,8 @@ from unhiss.prior.learned.shape import (
 )
 from unhiss.prior.learned.trunk import Trunk
 from unhiss.prior.learned.weights import UpperWeights, Weights
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import Frame
 
 
 class Upper(State):

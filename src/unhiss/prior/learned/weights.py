@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from unhiss.kernels.matrix import TALL, Dense, dense
 from unhiss.native import Floats, State, floats
-from unhiss.native.matrix import TALL, Dense, dense
 from unhiss.prior.learned.shape import (
     FEATURES,
     FILTER_BINS,

@@ -12,16 +12,17 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from unhiss.engine.options import resolve
+from unhiss.batch import progress
+from unhiss.batch.changes import may_have_changed
+from unhiss.batch.dispatch import dispatch
+from unhiss.batch.plan import Plan
+from unhiss.batch.results import Result, Summary, describe
 from unhiss.errors import InputError, UnhissError
-from unhiss.files import kinds, progress
+from unhiss.files import kinds
 from unhiss.files.atomic import OutputExistsError
-from unhiss.files.changes import may_have_changed
-from unhiss.files.dispatch import dispatch
-from unhiss.files.plan import Plan
 from unhiss.files.recording import NotAudioError
 from unhiss.files.resampling import check_output_rate
-from unhiss.files.results import Result, Summary, describe
+from unhiss.options import resolve
 from unhiss.settings import PRIORS
 
 Path = str | os.PathLike[str]
@@ -127,7 +128,7 @@ class _Work:
         return replace(job, status="cleaned", seconds=done.seconds, notes=done.notes)
 
     def _clean(self, source: str, target: str) -> Result:
-        from unhiss.files.single import clean
+        from unhiss.batch.single import clean
 
         before = os.stat(source)
 

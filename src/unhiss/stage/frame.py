@@ -41,6 +41,7 @@ _PER_BIN = ("power", "noise_psd", "speech_psd", "prior_mean", "prior_spread", "g
 
 def new_frame(bins: int, channels: int = 1) -> Frame:
     gap = bins + 15  # whole cache lines, as every transform has a multiple of 16 bins and one
+    per_bin: dict[str, Any] = {name: floats(bins) for name in _PER_BIN}
     return Frame(
         bins=bins,
         channels=channels,
@@ -49,7 +50,7 @@ def new_frame(bins: int, channels: int = 1) -> Frame:
         output=floats(2 * channels * gap),
         q=floats(1),
         presence=floats([-1.0]),
-        **{name: floats(bins) for name in _PER_BIN},
+        **per_bin,
     )
 
 

@@ -12,10 +12,10 @@ from contextlib import contextmanager
 import pytest
 
 import unhiss
-from tests.files.folders import AUDIO, make_corpus, tree
+from tests.batch.folders import AUDIO, make_corpus, tree
 from tests.files.media import recording
-from unhiss.files import batch
-from unhiss.files.pools import LocalPool
+from unhiss.batch import many as batch
+from unhiss.batch.pools import LocalPool
 from unhiss.prior import load as load_prior
 
 SPAWN = multiprocessing.get_context("spawn")
@@ -111,7 +111,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_outputs(tmp_path):
 
     def die_in_the_third_file():
         """Runs on one worker: it is killed with an output half written."""
-        import unhiss.files.single as single
+        import unhiss.batch.single as single
 
         stream, calls = single._stream, []
 

@@ -10,12 +10,12 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import PurePath
 
+from unhiss.batch.changes import may_have_changed
+from unhiss.batch.results import Result
 from unhiss.errors import InputError
 from unhiss.files.atomic import PARTIAL
-from unhiss.files.changes import may_have_changed
 from unhiss.files.identity import folded, identity
 from unhiss.files.kinds import EXTENSIONS, extension
-from unhiss.files.results import Result
 from unhiss.files.walk import entries, looks_like_audio, named_like_audio, walk
 
 

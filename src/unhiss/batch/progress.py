@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from unhiss.files.results import Result, logger
+from unhiss.batch.results import Result, logger
 
 _FORMAT = "{percentage:3.0f}%|{bar}| {desc}{remaining} left"
 _TICK = 0.25  # seconds

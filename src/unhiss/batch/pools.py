@@ -15,10 +15,10 @@ from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
+from unhiss.batch import progress
+from unhiss.batch.results import logger
 from unhiss.errors import MissingExtraError, UnhissError
-from unhiss.files import progress
 from unhiss.files.atomic import discard_unfinished
-from unhiss.files.results import logger
 
 _MOST_ON_WINDOWS = 61  # workers: ProcessPoolExecutor refuses more
 _ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]

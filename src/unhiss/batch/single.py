@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unhiss.engine.options import resolve
+from unhiss.batch.results import Result
 from unhiss.errors import InputError
 from unhiss.files import kinds
 from unhiss.files.identity import identity
 from unhiss.files.reading import Place, name_of, naming, open_recording
 from unhiss.files.recording import RawFormat, Recording, Track
 from unhiss.files.resampling import check_output_rate
-from unhiss.files.results import Result
 from unhiss.files.writing import open_output
+from unhiss.options import resolve
 
 if TYPE_CHECKING:
     from unhiss.stream import Stream

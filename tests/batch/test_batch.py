@@ -8,10 +8,12 @@ import pytest
 import soundfile
 
 import unhiss
-from tests.files.folders import AUDIO, link, make_corpus, tree
+from tests.batch.folders import AUDIO, link, make_corpus, tree
 from tests.files.media import recording
-from unhiss.files import batch, find_audio, single
-from unhiss.files.plan import Plan
+from unhiss.batch import many as batch
+from unhiss.batch import single
+from unhiss.batch.plan import Plan
+from unhiss.files import find_audio
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from itertools import chain
 from queue import Empty, SimpleQueue
 
+from unhiss.batch.pools import LocalPool, cancellable, watch_scheduler
+from unhiss.batch.results import Result, describe
 from unhiss.files.atomic import discard_abandoned
-from unhiss.files.pools import LocalPool, cancellable, watch_scheduler
-from unhiss.files.results import Result, describe
 
 Group = list[Result]
 UNTRIED = "not cleaned, because "  # It starts the error of a file that a broken executor left.

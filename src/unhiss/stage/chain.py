@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unhiss.engine.frame import SILENCE, Frame
+from unhiss.kernels.maths import copy
 from unhiss.native import Addresses, Floats, State, Variable, inline, kernel, loader
-from unhiss.native.maths import copy
 from unhiss.native.primitives import call
+from unhiss.stage.frame import SILENCE, Frame
 
 
 class Stage(NamedTuple):

@@ -7,9 +7,9 @@ import subprocess
 import pytest
 
 import unhiss
-from tests.files.folders import link, tree
+from tests.batch.folders import link, tree
 from tests.files.media import recording
-from unhiss.files import single
+from unhiss.batch import single
 from unhiss.files.identity import identity
 
 

@@ -1,0 +1,1 @@
+"""Arithmetic that the stages share: the FFT, dense layers and elementary functions."""
