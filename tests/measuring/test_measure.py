@@ -8,9 +8,9 @@ import unhiss
 from benchmarks.estimates.mixtures import active_level_db
 from tests.signals import level_db, noisy_speech, white
 from unhiss.arrays import Aligned
-from unhiss.engine.options import resolve
 from unhiss.measuring import Meter, meter
 from unhiss.measuring.listener import hears_alike
+from unhiss.options import resolve
 
 RATE = 16000
 

@@ -42,7 +42,7 @@ def command(source: str, output: str, quiet: bool, **options: Any) -> None:
       unhiss report interview.mp3 -o report.html
       unhiss report interview.mp3 -o part.html --start 13:00 --duration 60
     """
-    from unhiss.files.progress import file_bar
+    from unhiss.batch.progress import file_bar
     from unhiss.report import write_report
 
     with file_bar(quiet) as progress:

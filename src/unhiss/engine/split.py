@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from unhiss.engine.frame import SILENCE, Frame
 from unhiss.native import Floats, State, Variable, kernel
+from unhiss.stage.frame import SILENCE, Frame
 
 COLUMNS = 4
 

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unhiss.engine import lane as lanes
-from unhiss.engine.frame import Frame, new_frame
-from unhiss.engine.options import as_prior
 from unhiss.engine.split import COLUMNS, Split, split
-from unhiss.engine.stages import Stage, link
 from unhiss.framing import Framing
 from unhiss.native import loader
 from unhiss.noise import tracker
+from unhiss.options import as_prior
 from unhiss.settings import OPTIONS, PRESETS, Settings
+from unhiss.stage.chain import Stage, link
+from unhiss.stage.frame import Frame, new_frame
 from unhiss.stream import PIECE_FRAMES, Stream
 
 _SETTINGS = PRESETS["learned"]

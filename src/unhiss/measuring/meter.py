@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unhiss.arrays import channel_count
-from unhiss.engine.samples import as_audio, check_samples, full_scale
 from unhiss.errors import InputError
 from unhiss.framing import Framing, framing_for
 from unhiss.measuring.figures import Change, Measurement, decibels
@@ -20,6 +19,7 @@ from unhiss.measuring.peaks import Peaks
 from unhiss.measuring.powers import Moments, powers
 from unhiss.measuring.spectrum import Spectrum
 from unhiss.measuring.totals import Totals
+from unhiss.samples import as_audio, check_samples, full_scale
 from unhiss.settings import check_format
 from unhiss.stream import Stream
 

@@ -13,12 +13,12 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from unhiss.engine.options import resolve
+from unhiss.batch.results import Result
+from unhiss.batch.single import Progress, check_distinct
 from unhiss.errors import InputError
 from unhiss.files import Recording, atomic_write
 from unhiss.files.reading import naming, open_recording
-from unhiss.files.results import Result
-from unhiss.files.single import Progress, check_distinct
+from unhiss.options import resolve
 from unhiss.report import charts
 from unhiss.report.excerpts import CLIP_S, Span, playable
 from unhiss.report.headlines import headlines, sentence

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from unhiss.analysis import analyze_blocks
+from unhiss.batch.single import Progress
 from unhiss.errors import InputError
 from unhiss.files import Recording
-from unhiss.files.single import Progress
 from unhiss.framing import framing_for
 from unhiss.measuring import Change, Meter
 from unhiss.measuring.passage import Passage

@@ -7,17 +7,17 @@ from __future__ import annotations
 
 import numpy as np
 
-from unhiss.engine.frame import Frame
-from unhiss.engine.stages import Stage
 from unhiss.framing import Framing
+from unhiss.kernels.matrix import Dense, apply, product
 from unhiss.native import Floats, Ints, State, floats, inline, kernel
-from unhiss.native.matrix import Dense, apply, product
 from unhiss.native.primitives import LANES, WIDE, load, load_wide, store
 from unhiss.prior.learned.layers import rectified
 from unhiss.prior.learned.patches import TERMS, Patches, filter_groups, gather, new_patches
 from unhiss.prior.learned.shape import FILTER_BINS
 from unhiss.prior.learned.trunk import Trunk
 from unhiss.prior.learned.weights import FilterWeights, Weights
+from unhiss.stage.chain import Stage
+from unhiss.stage.frame import Frame
 
 _LEAST_FILL = 0.85  # of the transform by the window. It was not trained on more padding
 
@@ -30,6 +30,7 @@ class ComplexFilter(State):
     # Each layer holds its own input, with a column for each bin.
     embed: Dense
     hidden: Dense
+    gate: Dense
     taps: Dense
     shared: Floats  # the taps that all channels get: each one's own, weighted by its power
 
@@ -46,6 +47,7 @@ def filter_stages(network: Weights, framing: Framing, channels: int, trunk: Trun
         patches=patches,
         embed=product(patches.inputs.reshape(-1, FILTER_BINS), bias),
         hidden=product(first, weights.hidden_bias),
+        gate=product(patches.inputs.reshape(-1, FILTER_BINS), floats(np.ones(bias.shape))),
         taps=product(second, weights.taps_bias),
         shared=floats(TERMS),
     )
@@ -80,6 +82,9 @@ def refine(state: ComplexFilter, frame: Frame) -> None:
         gather(state.patches, frame, channel)
         rectified(state.embed, weights.embed, state.hidden.weights)
         rectified(state.hidden, weights.hidden, state.taps.weights)
+        apply(state.gate, weights.gate, work)
+        for i in range(width * FILTER_BINS):
+            state.taps.weights[i] *= work[i]
         apply(state.taps, weights.taps, work)
         for k in range(0, FILTER_BINS, WIDE):
             spectrum = frame.spectrum[2 * channel * frame.gap + k :]
