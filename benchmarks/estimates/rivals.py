@@ -1,8 +1,8 @@
 """Two usual ways to estimate an SNR with no reference. Each returns (speech_db, noise_db).
 
 Both get two favours that unhiss does not. They are told the true share of time in which speech is
-active, and their SNR is held to the range under test, since both run off towards 100 dB where the
-pauses are nearly silent.
+active, and their SNR is held to within 10 dB of the range under test, since both run off towards
+100 dB where the pauses are nearly silent.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ def percentile(audio: Any, rate: int, active_share: float) -> tuple[float, float
 def _levels(audio: Any, whole_snr_db: float, active_share: float) -> tuple[float, float]:
     """From an SNR that counts the pauses in."""
     share_db = 10 * np.log10(active_share)
-    snr_db = np.clip(whole_snr_db - share_db, SNRS_DB[0], SNRS_DB[-1])
+    snr_db = np.clip(whole_snr_db - share_db, SNRS_DB[0] - 10, SNRS_DB[-1] + 10)
     noise_db = level_db(audio) - 10 * np.log10(1 + 10 ** ((snr_db + share_db) / 10))
     return noise_db + snr_db, noise_db
 

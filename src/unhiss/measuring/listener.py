@@ -12,7 +12,7 @@ from unhiss.engine.split import COLUMNS, Split, split
 from unhiss.framing import Framing
 from unhiss.native import loader
 from unhiss.noise import tracker
-from unhiss.options import as_prior
+from unhiss.prior import load
 from unhiss.settings import OPTIONS, PRESETS, Settings
 from unhiss.stage.chain import Stage, link
 from unhiss.stage.frame import Frame, new_frame
@@ -64,7 +64,7 @@ class Listener:
         return Stage(split, self._splits[-1])
 
     def _new_lane(self, frame: Frame, channel: int) -> lanes.Lane:
-        framing, prior = self._framing, as_prior(_SETTINGS.prior)
+        framing, prior = self._framing, load(_SETTINGS.prior)
         noise = tracker(_SETTINGS.noise_tracker, framing, _SETTINGS.tuning)
         stages = [noise, *prior.stages(_SETTINGS, framing, frame).early, self._new_split()]
         self._stages += stages
