@@ -52,7 +52,8 @@ def active_level_db(audio: Any, rate: int) -> float:
 class Material:
     """A split of the training corpus, and with `data` the evaluation recordings' noises too.
 
-    With `sentences`, the speech is the evaluation recordings', which has a floor of its own.
+    With `sentences`, the speech is the evaluation recordings', less what lies under 70 Hz. The
+    floor that it still has is not counted as noise, so from 30 dB up the truth is too low.
     """
 
     def __init__(self, split: Path, data: Path | None = None, sentences: bool = False) -> None:
@@ -79,7 +80,9 @@ class Material:
             parts.append(np.zeros(int(rate * rng.uniform(0.2, 1.2))))
         gaps = np.repeat(np.arange(len(parts)) % 2 == 0, list(map(len, parts)))
         speech = np.concatenate(parts)
-        if rng.random() < 0.25 and not self._sentences:
+        if self._sentences:  # The full-band ones hold rumble only 20 dB under the voice.
+            speech = signal.sosfilt(signal.butter(8, 70, "highpass", fs=rate, output="sos"), speech)
+        elif rng.random() < 0.25:
             rooms = _groups(self._split / "rooms-48000", 48000)
             response = _at(rate, _pick(rng, _pick(rng, list(rooms.values()))))
             speech = signal.oaconvolve(speech, response)[: len(speech)]
