@@ -135,14 +135,14 @@ def test_clipping_is_found_even_if_it_was_turned_down(voice, gain):
 
 
 @pytest.mark.parametrize(
-    "options", [{"reduction_db": 12}, {"preset": "classic"}, {"preset": "paper"}]
+    "options", [{}, {"reduction_db": 12}, {"preset": "classic"}, {"preset": "paper"}]
 )
 @pytest.mark.parametrize("is_hum", [False, True])
 def test_lowered_by_agrees_with_the_output_in_known_pauses(voice, options, is_hum):
     hum = 0.003 * np.sin(2 * np.pi * 50 * np.arange(len(voice)) / RATE)
     before = voice + (hum if is_hum else hiss(voice, -45))
     after = unhiss.enhance(before, RATE, **options)
-    known = np.r_[: int(1.9 * RATE), -int(1.8 * RATE) : 0]
+    known = np.r_[: int(1.9 * RATE), -int(1.8 * RATE) : -RATE // 10]
     change = unhiss.compare(before, after, RATE)
     direct = level_db(before[known]) - level_db(after[known])
     assert change.pauses_lowered_db == pytest.approx(direct, abs=1)

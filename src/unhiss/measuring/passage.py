@@ -20,10 +20,13 @@ _CLATTER_DB = (1.5, 5.0)  # the quiet frames' mean power over their mean level
 _LOUDNESS_DB = (-28.0, -15.0)  # that noise against the speech's mean power
 
 _SURE = 0.8  # a probability of speech
-_UNDER_NOISE, _UNDER_SPEECH = 10**-1.0, 10**-1.5  # a sound is speech power over the lesser of these
+# A sound is speech power that nears the voice's, or exceeds what the network lets through of the
+# noise. That is next to nothing if the noise is steady, by the measure of `_CLATTER_DB`.
+_UNDER_SPEECH, _STEADY_DB, _LEAK_DB = 10**-1.5, (0.5, 1.0), (-30.0, -10.0)
 _OVER_NOISE, _SYLLABLE = 10**1.5, 7  # a faint talker stands this far over the noise for this long
 _LEAD, _TAIL, _SHORTEST_PAUSE = 6, 12, 13
 _SHORTEST_SOUND = 3
+_LAST_FRAMES = 3  # are no pause: to a cleaner, the cut at the end is a sound to keep
 
 # ITU-T P.56, method B: the mean magnitude through two 30 ms poles, then held for 200 ms.
 _POLE, _TAPS, _HANGOVER = np.exp(-16 / 30), np.arange(16), 12
@@ -54,8 +57,9 @@ def judge(rows: Any, before: Any, after: Any) -> Passage:
         nothing = np.zeros(len(before))
         return Passage(nothing, after, nothing, nothing, nothing, nothing, audible)
     quiet = _quiet(seen, speech, audible)
-    noise = _noise(seen, sure_noise, speech.mean(), quiet, audible)
-    is_speech = _speaking(speech, presence, noise[audible].mean())
+    clatter_db = 10 * (np.log10(seen[quiet].mean()) - np.log10(seen[quiet]).mean())
+    noise = _noise(seen, sure_noise, speech.mean(), clatter_db, quiet, audible)
+    is_speech = _speaking(speech, presence, noise[audible].mean(), clatter_db)
     if not is_speech.any():
         noise = before
     # Under the speech, the noise is taken to have fallen as far as in the quiet frames.
@@ -63,7 +67,9 @@ def judge(rows: Any, before: Any, after: Any) -> Passage:
     voice, left = (np.maximum(x, 0) * is_speech for x in (before - seen, after - kept * seen))
     smoothed = np.convolve(np.sqrt(voice), _SMOOTHING)[: len(before)]
     envelope = _largest(smoothed, 0, _HANGOVER) ** 2
-    return Passage(before * audible, after, noise, voice, left, envelope, audible & ~is_speech)
+    is_pause = audible & ~is_speech
+    is_pause[-_LAST_FRAMES:] = False
+    return Passage(before * audible, after, noise, voice, left, envelope, is_pause)
 
 
 def _quiet(noise: Any, speech: Any, audible: Any) -> Any:
@@ -78,11 +84,10 @@ def _quiet(noise: Any, speech: Any, audible: Any) -> Any:
     return near <= near[order[np.flatnonzero(fits)[-1]]]
 
 
-def _noise(seen: Any, sure: Any, speech: float, quiet: Any, audible: Any) -> Any:
+def _noise(seen: Any, sure: Any, speech: float, clatter_db: float, quiet: Any, audible: Any) -> Any:
     """Each frame's noise: the floor, moved towards the network's view as far as that is trusted."""
     found = np.sqrt(seen * sure)  # under speech, the one errs high and the other low
     floor, whole = seen[quiet].mean(), np.where(quiet, seen, found)[audible].mean()
-    clatter_db = 10 * (np.log10(floor) - np.log10(seen[quiet]).mean())
     loudness_db = 10 * np.log10(whole / (speech + 1e-30))
     trust = max(
         np.interp(clatter_db, _CLATTER_DB, (0, 1)), np.interp(loudness_db, _LOUDNESS_DB, (0, 1))
@@ -92,7 +97,7 @@ def _noise(seen: Any, sure: Any, speech: float, quiet: Any, audible: Any) -> Any
     return np.where(quiet, seen, floor + share * (found - floor)) * audible
 
 
-def _speaking(speech: Any, presence: Any, noise: float) -> Any:
+def _speaking(speech: Any, presence: Any, noise: float, clatter_db: float) -> Any:
     """Whether each frame is part of an utterance, with room for its faint start and end.
 
     An utterance is a run of sound with a sure core. Sound without one is noise that the network
@@ -102,7 +107,8 @@ def _speaking(speech: Any, presence: Any, noise: float) -> Any:
     is_sure = presence > _SURE
     cores = _lasting(is_sure & (speech > near_voice), _SHORTEST_SOUND)
     cores |= _lasting(is_sure & (speech > noise * _OVER_NOISE), _SYLLABLE)
-    sounds = _lasting(speech > min(noise * _UNDER_NOISE, near_voice), _SHORTEST_SOUND)
+    near_noise = noise * 10 ** (np.interp(clatter_db, _STEADY_DB, _LEAK_DB) / 10)
+    sounds = _lasting(speech > min(near_noise, near_voice), _SHORTEST_SOUND)
     sounds = _spread(sounds, _LEAD, _TAIL)
     runs = np.cumsum(~sounds)
     has_core = np.bincount(runs, cores) > 0
