@@ -4,6 +4,7 @@ import numpy as np
 import soundfile
 from scipy.signal import resample_poly
 
+from tools.make_sample import PAUSES_S, room_noise
 from unhiss import sample
 
 
@@ -14,6 +15,15 @@ def white(seconds, rate=16000, level=0.02, seed=0):
 def noisy_speech(rate=16000):
     """The package's own sample."""
     audio, own_rate = soundfile.read(sample.SAMPLE)
+    return resample_poly(audio, rate, own_rate)
+
+
+def clean_speech(rate=16000):
+    """The sample's voice alone: its noise is seeded, so it can be made again and subtracted."""
+    audio, own_rate = soundfile.read(sample.SAMPLE)
+    noise, pause = room_noise(len(audio), own_rate), slice(int(PAUSES_S[0] * own_rate))
+    audio -= noise * (audio[pause] @ noise[pause]) / (noise[pause] @ noise[pause])
+    assert level_db(audio[pause]) < level_db(audio) - 70
     return resample_poly(audio, rate, own_rate)
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 import soundfile
-from scipy.signal import butter, lfilter, resample_poly, sosfilt
+from scipy.signal import butter, lfilter, sosfilt
 
 import unhiss
-from tests.signals import level_db, noisy_speech, white
+from tests.signals import clean_speech, level_db, noisy_speech, white
 from unhiss import InputError, enhance
 from unhiss.prior import load
 from unhiss.tuning import CLASSIC
@@ -15,8 +15,7 @@ every_preset = pytest.mark.parametrize("preset", ["learned", "classic", "paper"]
 @every_preset
 @pytest.mark.parametrize("rate", [8000, 16000, 44100, 192000])
 def test_noise_goes_and_speech_stays(preset, rate):
-    speech = enhance(noisy_speech(rate), rate, preset="paper")
-    speech = np.r_[np.zeros(rate), speech]
+    speech = np.r_[np.zeros(rate), clean_speech(rate)]
     noise = white(len(speech) / rate + 1, rate, level=speech.std() / 3)[: len(speech)]
     output = enhance(speech + noise, rate, preset=preset)
     assert level_db(output[rate // 2 : rate]) < level_db(noise) - 10
@@ -24,7 +23,7 @@ def test_noise_goes_and_speech_stays(preset, rate):
 
 
 def test_loud_rumble_is_not_taken_for_a_quiet_room():
-    speech = np.r_[np.zeros(8000), enhance(noisy_speech(), 16000, preset="paper")]
+    speech = np.r_[np.zeros(8000), clean_speech()]
     rumble = lfilter(*butter(2, 30, fs=16000), white(len(speech) / 16000 + 1)[: len(speech)])
     rumble *= speech.std() / rumble.std()
     assert level_db(enhance(speech + rumble, 16000) - speech) < level_db(rumble) - 12
@@ -126,12 +125,13 @@ def test_a_sibilant_above_8_khz_stays(preset):
     burst = sosfilt(
         butter(4, [4500, 14000], "bandpass", fs=48000, output="sos"), white(0.15, 48000, 0.1, 1)
     )
-    audio = resample_poly(enhance(noisy_speech(), 16000, preset="classic"), 3, 1)[:96000] + hiss
+    audio = sosfilt(butter(16, 6500, fs=48000, output="sos"), clean_speech(48000)[:96000]) + hiss
     audio[60000:67200] += burst * np.hanning(7200) * audio.std() / burst.std()
     high = butter(8, 9000, "highpass", fs=48000, output="sos")
     before, after = sosfilt(high, [audio, enhance(audio, 48000, preset=preset)])
     assert level_db(after[61000:66000]) > level_db(before[61000:66000]) - 3
-    assert level_db(after[30000:58000]) < level_db(before[30000:58000]) - 8
+    least_db = 8 if preset == "paper" else 10  # it stops at 15 dB, and leaves musical noise
+    assert level_db(after[30000:58000]) < level_db(before[30000:58000]) - least_db
 
 
 @pytest.mark.parametrize("tracker", ["spp", "ms", "ms-mse", "ms-mmse"])

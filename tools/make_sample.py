@@ -11,10 +11,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import soundfile
-from huggingface_hub import hf_hub_download
-from piper import PiperVoice
 from scipy.signal import butter, sosfilt
 
 TARGET = Path(__file__).parents[1] / "src/unhiss/sample/noisy.flac"
@@ -27,6 +24,11 @@ PEAK = 0.5
 
 
 def speak() -> tuple[np.ndarray, int]:
+    # The tests import this module for its noise, and lack these packages.
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+    from piper import PiperVoice
+
     onnxruntime.set_seed(SEED)
     model, config = (hf_hub_download("rhasspy/piper-voices", VOICE + end) for end in ("", ".json"))
     chunks = list(PiperVoice.load(model, config).synthesize(SENTENCE))

@@ -56,11 +56,11 @@ def full_band(framing: Framing) -> Framing:
 
 def spectra(samples: Any, framing: Framing) -> Any:
     """The engine's frames of `samples`, as (frames, phases, bins), scaled as at the low rate."""
-    padded = np.pad(samples, (framing.length - framing.hop, 0))
-    frames = np.lib.stride_tricks.sliding_window_view(padded, framing.length)[:: framing.hop]
-    window = framing.windows[0] * np.sqrt((LOW_BINS - 1) / (framing.bins - 1))
-    frames = frames[: len(frames) // framing.phases * framing.phases]
-    spectrum = fft.rfft(frames * window.astype(np.float32), framing.size, overwrite_x=True)
+    scale = np.float32(np.sqrt((LOW_BINS - 1) / (framing.bins - 1)))
+    spectrum = framing.transform(
+        np.pad(samples * scale, (framing.length - framing.hop, 0)), fft.rfft
+    )
+    spectrum = spectrum[: len(spectrum) // framing.phases * framing.phases]
     return spectrum.reshape(-1, framing.phases, framing.bins)
 
 

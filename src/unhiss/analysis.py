@@ -52,7 +52,25 @@ class Analysis:
 
 
 def analyze(audio: Any, rate: int, **options: Any) -> Analysis:
-    """Run `enhance`, and return its time-frequency arrays with the result."""
+    """Run `enhance`, and return its time-frequency arrays with the result.
+
+    Parameters
+    ----------
+    audio, rate, **options
+        As for `unhiss.enhance`.
+
+    Returns
+    -------
+    Analysis
+        Its arrays take ten times the memory of float32 audio; see `analyze_blocks` for less.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> seen = analyze(np.random.default_rng(0).standard_normal(16000), 16000)
+    >>> seen.gain.shape, float(seen.frequencies[1])
+    ((64, 257), 31.25)
+    """
     audio = as_audio(audio)
     check_samples(audio)
     parts = list(analyze_blocks([audio], rate, channel_count(audio), **options))
@@ -63,7 +81,26 @@ def analyze(audio: Any, rate: int, **options: Any) -> Analysis:
 def analyze_blocks(
     blocks: Iterable[Any], rate: int, channels: int = 1, **options: Any
 ) -> Iterator[Analysis]:
-    """`analyze` in constant memory: consecutive parts, of a second or less each."""
+    """`analyze` in constant memory.
+
+    Parameters
+    ----------
+    blocks : iterable of arrays, each (frames,) or (frames, channels)
+        Consecutive pieces of one recording.
+    rate, channels, **options
+        As for `unhiss.Stream`.
+
+    Yields
+    ------
+    Analysis
+        Consecutive parts, of about a second or less each.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> sum(len(part.enhanced) for part in analyze_blocks([np.zeros(8000)] * 3, 8000))
+    24000
+    """
     stream = Stream(rate, channels, **options)
     recorder, aligned = _Recorder(stream), Aligned(stream)
     for block in map(as_audio, blocks):

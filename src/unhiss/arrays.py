@@ -12,12 +12,31 @@ from unhiss.stream import Stream
 
 
 def enhance(audio: Any, rate: int, **options: Any) -> NDArray[Any]:
-    """Remove noise from speech. The result has the same shape and type, and no lag.
+    """Remove noise from speech.
 
-    `audio` is (frames,) or (frames, channels), as float32, float64, int16 or int32, and `rate` is
-    from 8,000 to 192,000 Hz. The main options are `preset` ("learned", "classic" or "paper") and
-    `reduction_db`, the most by which noise is lowered; `docs/options.md` lists the others.
+    Parameters
+    ----------
+    audio : array, shape (frames,) or (frames, channels)
+        float32, float64, int16 or int32, at any level.
+    rate : int
+        The sample rate, from 8,000 to 192,000 Hz.
+    **options
+        The main ones are `preset` ("learned", "classic" or "paper") and `reduction_db`, the most by
+        which noise is lowered. `docs/options.md` lists them all.
 
+    Returns
+    -------
+    array
+        The same shape and type as `audio`, with no lag.
+
+    Raises
+    ------
+    InputError
+        If the audio or an option cannot be used. The message names the cause.
+
+    Examples
+    --------
+    >>> import numpy as np
     >>> enhance(np.zeros((48000, 2), np.int16), 48000, reduction_db=12).shape
     (48000, 2)
     """

@@ -59,6 +59,15 @@ class Framing:
         """A smoothing constant that was published for a 16 ms hop, at this one."""
         return float(published ** (self.period / PUBLISHED_HOP_S))
 
+    def transform(self, samples: Any, rfft: Any = np.fft.rfft) -> Any:
+        """The spectra of the whole frames along the first axis, in the samples' own precision.
+
+        scipy's `rfft` is several times as fast on float32, but slow to import.
+        """
+        frames = np.lib.stride_tricks.sliding_window_view(samples, self.length, axis=0)
+        window = self.windows[0].astype(np.result_type(samples, np.float32))
+        return rfft(frames[:: self.hop] * window, self.size)
+
     @cached_property
     def windows(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The analysis window, and the synthesis window for the last two hops of the frame.
@@ -83,15 +92,49 @@ def framing_for(rate: int, delay_ms: float = FRAME_MS) -> Framing:
 
 
 def stft(audio: ArrayLike, rate: int) -> NDArray[np.complex128]:
-    """The (frames, bins) spectrum of mono audio. Frame l is centred on sample l × hop."""
+    """The spectrum of mono audio, on the engine's 32 ms frames.
+
+    Parameters
+    ----------
+    audio : array, shape (samples,)
+    rate : int
+        In Hz.
+
+    Returns
+    -------
+    complex array, shape (frames, bins)
+        Frame l is centred on sample l × hop. White noise of variance 1 has a mean |Y|² of 1.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> stft(np.zeros(16000), 16000).shape
+    (64, 257)
+    """
     framing = framing_for(check_format(rate, 1)[0])
     samples = np.asarray(audio, np.float64)
     padded = np.pad(samples, (framing.hop, framing.delay))
-    return _transform(padded, framing)
+    return np.asarray(framing.transform(padded))
 
 
 def istft(spectrum: ArrayLike, rate: int, length: int) -> NDArray[np.float64]:
-    """The first `length` samples of the audio whose `stft` is `spectrum`."""
+    """The audio whose `stft` is `spectrum`.
+
+    Parameters
+    ----------
+    spectrum : complex array, shape (frames, bins)
+    rate : int
+        In Hz.
+    length : int
+        The number of samples to return.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> audio = np.arange(1000.0)
+    >>> np.allclose(istft(stft(audio, 8000), 8000, 1000), audio)
+    True
+    """
     framing = framing_for(check_format(rate, 1)[0])
     frames = np.fft.irfft(spectrum, framing.size)[:, : framing.length] * framing.windows[1]
     overlapped = frames[:-1, framing.hop :] + frames[1:, : framing.hop]
@@ -102,13 +145,8 @@ def periodograms(blocks: Iterable[Any], framing: Framing) -> Iterator[NDArray[np
     """|Y|² of every whole frame in (samples, channels) blocks, as (frames, channels, bins)."""
     rest = None
     for block in blocks:
-        rest = block if rest is None else np.concatenate([rest, block])
+        rest = np.concatenate([block] if rest is None else [rest, block], dtype=np.float64)
         if len(rest) >= framing.length:
-            spectrum = _transform(rest, framing)
+            spectrum = framing.transform(rest)
             rest = rest[len(spectrum) * framing.hop :]
             yield spectrum.real**2 + spectrum.imag**2
-
-
-def _transform(samples: Any, framing: Framing) -> NDArray[np.complex128]:
-    frames = np.lib.stride_tricks.sliding_window_view(samples, framing.length, axis=0)
-    return np.fft.rfft(frames[:: framing.hop] * framing.windows[0], framing.size)

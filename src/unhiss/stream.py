@@ -32,11 +32,23 @@ class Stream:
     """Removes noise from audio that arrives in blocks.
 
     The output is the enhanced input, `delay` samples late, and does not depend on how the input
-    was split. `options` are those of `unhiss.enhance`.
+    was split.
 
-    >>> stream = Stream(16000)
-    >>> stream.process(np.zeros(160, np.int16)).shape
-    (160,)
+    Parameters
+    ----------
+    rate : int
+        The sample rate, from 8,000 to 192,000 Hz.
+    channels : int
+        From 1 to 64.
+    **options
+        Those of `unhiss.enhance`. `delay_ms`, from 4 to 32, limits the delay.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> stream = Stream(16000, delay_ms=8)
+    >>> stream.process(np.zeros(160, np.int16)).shape, stream.delay
+    ((160,), 127)
     """
 
     def __init__(self, rate: int, channels: int = 1, **options: Any) -> None:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 import unhiss
 from tests.signals import noisy_speech, white
@@ -53,6 +54,25 @@ def test_the_table_equals_the_integral(options):
     errors = table_errors_db(noisy_speech(), 16000, {"preset": "paper", **options}, 3000)
     assert len(errors) > 300
     assert np.percentile(errors, 99.9) < 0.2
+
+
+def test_the_gain_of_classic_equals_the_double_integral_over_both_psds():
+    audio, options = noisy_speech(), {"preset": "classic"}
+    arguments, chosen = arguments_of_the_integral(audio, 16000, options, 400)
+    fast = unhiss.analyze(audio, 16000, reduction_db=100, **options).gain.ravel()[chosen]
+    # The true PSDs, over the estimated noise PSD. Even steps in the logarithm weigh each by itself.
+    speech, noise = np.geomspace(1e-11, 1e9, 600)[:, None], np.geomspace(0.1, 30, 120)
+    noise_mass = stats.invgamma.pdf(noise, 12 / 2, scale=12 / 2) * noise  # a scaled inverse χ²
+    exact = []
+    for posterior_snr, prior_snr, q, mean_db, spread_db in arguments.T:
+        prior = stats.norm.pdf(10 * np.log10(speech), mean_db, spread_db)
+        observed = stats.expon.pdf(posterior_snr, scale=speech + noise)
+        estimated = stats.gamma.pdf(1 + prior_snr, q, scale=(speech + noise) / q)
+        weight = prior * noise_mass * observed * estimated
+        exact.append(np.sum(weight * speech / (speech + noise)) / weight.sum())
+    errors = np.abs(20 * np.log10(fast / exact))[np.array(exact) > 10 ** (-30 / 20)]
+    assert len(errors) > 200
+    assert np.percentile(errors, 99) < 0.2
 
 
 def test_posterior_variance_equals_the_integral():

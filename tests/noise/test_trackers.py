@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import unhiss
 from tests.signals import noisy_speech, white
 from unhiss import InputError, noise
 from unhiss.framing import stft
@@ -25,14 +26,16 @@ def literal_spp(power):
     return np.array(result)
 
 
-def literal_minimum_statistics(power, method):
+def literal_minimum_statistics(power, method, tracked=None):
+    """`tracked` is fed back in place of its own estimate, so that rounding cannot build up."""
     result = list(np.cumsum(power[:5], axis=0) / np.arange(1, 6)[:, None])
     psd = smoothed = m1 = result[-1]
     m2, correction = m1**2 * 1.2, 1.0
     ring = np.full((8, len(psd)), np.inf)
     minimum, sub_minimum, flagged = ring[0].copy(), ring[0].copy(), np.zeros(len(psd), bool)
     for n, periodogram in enumerate(power[5:]):
-        a = control(smoothed / psd, method)
+        seen = psd if tracked is None else tracked[n + 4]
+        a = control(smoothed / seen, method)
         if method == "ms":
             lag = smoothed.sum() / periodogram.sum() - 1
             correction = 0.7 * correction + 0.3 * max(1 / (1 + lag**2), 0.7)
@@ -41,7 +44,7 @@ def literal_minimum_statistics(power, method):
         smoothed = a * smoothed + (1 - a) * periodogram
         b, cap, bias = (0.8, 0.02, 1.5) if method == "ms-mmse" else (np.fmin(a**2, 0.8), 0.5, 1)
         m1, m2 = b * m1 + (1 - b) * smoothed, b * m2 + (1 - b) * smoothed**2
-        inverse_q = np.clip((m2 - m1**2) / (2 * psd**2), 1e-12, cap)
+        inverse_q = np.clip((m2 - m1**2) / (2 * seen**2), 1e-12, cap)
         compensated = bias * (1 + 2.12 * np.sqrt(inverse_q.mean())) * smoothed
         whole, sub = (
             compensated * (1 + 2 * (d - 1) * (1 - m) / (1 / inverse_q - 2 * m))
@@ -74,6 +77,53 @@ def test_minimum_statistics_equals_its_equations(method):
     power = power_of(noisy_speech())[: 220 if method == "ms" else 30]
     ratio = noise.track(power, 16000, method) / literal_minimum_statistics(power, method)
     assert np.mean(np.abs(ratio - 1) < 0.02) > 0.97
+
+
+@pytest.mark.parametrize("method", METHODS[2:])
+def test_they_also_do_over_several_windows_when_fed_the_same_estimate(method):
+    power = power_of(noisy_speech())[:300]
+    tracked = noise.track(power, 16000, method)
+    ratio = tracked / literal_minimum_statistics(power, method, tracked.astype(float))
+    assert np.mean(np.abs(ratio[100:] - 1) < 0.02) > 0.97
+
+
+def literal_classic(power):
+    """The SPP tracker, with the changes that docs/methods.md lists."""
+    x, mean_presence, result = 10**1.5, 0.5, []
+    run, lowest = np.zeros(16), np.zeros(16)
+    for age, periodogram in enumerate(power, 1):
+        if age <= 5:
+            mean = power[:age].mean(axis=0)
+            psd = mean.copy()
+            for k in range(4, 112):  # up to 3.5 kHz
+                psd[k] = min(mean[k], (1 + 3 / age) * mean[k - 3 : k + 4].min())
+            psd = psd if psd[6:112].sum() <= 0.16 * mean[6:112].sum() else mean
+        else:
+            p = 1 / (1 + (1 + x) * np.exp(-periodogram / psd * x / (1 + x)))
+            mean_presence = 0.9 * mean_presence + 0.1 * p
+            p = np.where(mean_presence > 0.99, np.minimum(p, 0.99), p)
+            psd = psd + max(1 - 0.915, 6 / (6 + age)) * (1 - p) * (periodogram - psd)
+        for span in range(16):
+            bins = slice(1 + 16 * span, 17 + 16 * span)
+            heard, expected = periodogram[bins].sum(), psd[bins].sum()
+            factor = min(min(1.5 + 0.03 * age, 10) * np.mean(periodogram[bins] / psd[bins]), 1)
+            lowest[span] = min(heard, lowest[span]) if run[span] else heard
+            run[span] = run[span] + 1 if heard > 2 * expected else 0
+            if run[span] * 0.016 > 1.75:
+                factor, run[span] = 1.8 * lowest[span] / expected, 0
+            psd[bins] *= factor
+        result.append(psd * 10**0.17)
+    return np.array(result)
+
+
+def test_the_tracker_of_classic_equals_its_equations():
+    time = np.arange(3000) / 16000
+    vowel = sum(np.sin(2 * np.pi * 250 * n * time + n) for n in range(1, 15))
+    # It starts on a vowel; then the noise rises, and falls.
+    audio = np.r_[vowel, np.zeros(93000)] + white(6) * np.repeat([1, 8, 8, 8, 0.5, 0.5], 16000)
+    seen = unhiss.analyze(audio, 16000, preset="classic")
+    ratio = seen.noise_psd / literal_classic(seen.power.astype(float))
+    assert np.mean(np.abs(ratio - 1) < 0.01) > 0.999
 
 
 @pytest.mark.parametrize("method", ["ms", "ms-mmse"])

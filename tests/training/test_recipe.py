@@ -8,7 +8,7 @@ import soundfile
 from scipy.signal import resample_poly
 
 import unhiss
-from tests.signals import level_db, noisy_speech, white
+from tests.signals import clean_speech, level_db, noisy_speech, white
 from unhiss.framing import framing_for
 from unhiss.prior import LearnedPrior, load
 
@@ -58,7 +58,7 @@ def test_so_do_the_upper_bands_and_the_speech_probability(rate):
 
 
 def test_a_run_resumes_and_its_result_loads(tmp_path):
-    speech = np.r_[np.zeros(8000), unhiss.enhance(noisy_speech(), 16000)]
+    speech = np.r_[np.zeros(8000), clean_speech()]
     speech += white(8, level=1e-5)[: len(speech)]
     room = np.r_[1, white(0.1)]
     for name, audio in {"speech": speech, "noise": white(2), "rooms": room}.items():

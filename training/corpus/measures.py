@@ -37,8 +37,7 @@ class Spectrogram:
     def of(cls, audio: Audio, rate: int) -> Spectrogram:
         framing = framing_for(rate)
         padded = np.pad(audio, (framing.hop, framing.delay))
-        frames = sliding_window_view(padded, framing.length)[:: framing.hop]
-        spectrum = rfft(frames * framing.windows[0].astype(np.float32), framing.size)
+        spectrum = framing.transform(padded, rfft)
         return cls(spectrum.real**2 + spectrum.imag**2, framing)
 
     def bins(self, low: float, high: float) -> slice:

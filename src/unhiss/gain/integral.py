@@ -38,11 +38,21 @@ def expected_gain(
 ) -> NDArray[np.float64]:
     """The gain of (14), (15) or (16), or of (6) with `uncertainty="linear"`.
 
-    The arguments broadcast. `posterior_snr` (γ) is |Y|² and `prior_snr` (ξ̂) the speech PSD
-    estimate, both divided by the noise PSD. `q` is that estimate's shape parameter. `mean_db` (μ,
-    relative to the noise PSD) and `spread_db` (φ) are the prior (12); an infinite spread selects
-    the uniform prior. The models "none", "laplace" and "nig" use γ and ξ̂ alone.
+    Parameters
+    ----------
+    posterior_snr, prior_snr : array
+        γ and ξ̂: |Y|² and the speech PSD estimate, each over the noise PSD. All arrays broadcast.
+    q : array
+        That estimate's shape parameter.
+    mean_db, spread_db : array
+        μ, relative to the noise PSD, and φ of the prior (12). An infinite spread selects the
+        uniform prior.
+    estimator : {"wiener", "stsa", "lsa", "lsa-log"}
+    uncertainty : {"nonlinear", "linear", "none", "laplace", "nig"}
+        The last three use γ and ξ̂ alone.
 
+    Examples
+    --------
     >>> float(expected_gain(9, 1, q=10, mean_db=0, spread_db=3).round(4))
     0.5668
     """
@@ -59,7 +69,18 @@ def posterior_variance(
     *,
     uncertainty: str = "nonlinear",
 ) -> NDArray[np.float64]:
-    """The variance of S given Y, divided by the noise PSD: E[W] + γ·Var[W] for Wiener gain W."""
+    """The variance of S given Y, divided by the noise PSD: E[W] + γ·Var[W] for Wiener gain W.
+
+    Parameters
+    ----------
+    posterior_snr, prior_snr, q, mean_db, spread_db, uncertainty
+        As for `expected_gain`.
+
+    Examples
+    --------
+    >>> float(posterior_variance(9, 1, uncertainty="none"))
+    0.5
+    """
     arguments = (uncertainty, posterior_snr, prior_snr, q, mean_db, spread_db)
     spread = np.asarray(posterior_snr) * _mean(WIENER_VARIANCE, *arguments)
     return np.asarray(_mean(RULES["wiener"], *arguments) + spread)

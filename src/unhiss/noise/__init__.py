@@ -17,10 +17,27 @@ __all__ = ["track"]
 
 
 def track(power: ArrayLike, rate: int, method: str = "spp") -> Floats:
-    """The noise PSD that a published tracker finds in |Y|², both as (frames, bins).
+    """The noise PSD that a published tracker finds.
 
-    `power` is `abs(unhiss.framing.stft(audio, rate)) ** 2`. `method` is "spp", "ms", "ms-mse" or
-    "ms-mmse". Through frames of digital silence the estimate holds.
+    Parameters
+    ----------
+    power : array, shape (frames, bins)
+        |Y|², as from `abs(unhiss.framing.stft(audio, rate)) ** 2`.
+    rate : int
+        The audio's sample rate in Hz.
+    method : {"spp", "ms", "ms-mse", "ms-mmse"}
+        `docs/methods.md` describes each.
+
+    Returns
+    -------
+    float32 array, shape (frames, bins)
+        In the units of `power`. Through frames of digital silence the estimate holds.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> float(track(np.full((50, 257), 4.0), 16000)[-1, 0])
+    4.0
     """
     check_choice("method", method, CHOICES["noise_tracker"])
     framing = framing_for(check_format(rate, 1)[0])

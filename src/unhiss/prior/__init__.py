@@ -18,7 +18,18 @@ __all__ = ["FittedPrior", "LearnedPrior", "fit_prior", "load"]
 
 
 def load(prior: str | os.PathLike[str]) -> FittedPrior | LearnedPrior:
-    """A prior that ships with unhiss, by name, or one from a file."""
+    """Read a prior once, to pass as the option `prior`.
+
+    Parameters
+    ----------
+    prior : str or path
+        "learned", "frequency-dependent" or "frequency-independent", or a prior file of any format.
+
+    Examples
+    --------
+    >>> load("frequency-independent").mean_db.shape
+    (1,)
+    """
     path = file.DATA / f"{prior}.npz" if prior in PRIORS else Path(prior)
     try:
         status = path.stat()

@@ -66,7 +66,26 @@ def _blocks(path: Path) -> Iterator[Any]:
 def fit_prior(
     paths: Iterable[str | os.PathLike[str]], *, per_frequency: bool = True
 ) -> FittedPrior:
-    """Fit on files of clean speech, at any mix of rates. An hour is plenty."""
+    """Fit μ and φ of the prior (12) to clean speech.
+
+    Parameters
+    ----------
+    paths : iterable of paths
+        Recordings at any mix of rates and levels. An hour is plenty.
+    per_frequency : bool
+        If false, one μ and one φ are fitted for all frequencies.
+
+    Returns
+    -------
+    FittedPrior
+        To pass as the option `prior`, or to `save`.
+
+    Examples
+    --------
+    >>> from unhiss.sample import SAMPLE
+    >>> fit_prior([SAMPLE], per_frequency=False).spread_db.shape
+    (1,)
+    """
     from unhiss.files import open_audio
 
     grid = np.arange(0, MAX_RATE / 2 + 1, _STEP_HZ)

@@ -19,10 +19,31 @@ __all__ = ["estimate"]
 def estimate(
     power: ArrayLike, noise_psd: ArrayLike, rate: int, method: str = "tcs"
 ) -> tuple[Floats, Floats]:
-    """The speech PSD as (frames, bins) and its Q as (frames,), from |Y|² and the noise PSD.
+    """An estimate of the speech PSD, and how far it can be trusted.
 
-    `method` is "tcs" or "moving-average". The decision-directed estimate feeds on a gain, so it
-    comes from `unhiss.analyze`.
+    Parameters
+    ----------
+    power : array, shape (frames, bins)
+        |Y|², as from `abs(unhiss.framing.stft(audio, rate)) ** 2`.
+    noise_psd : number or array, shape (bins,) or (frames, bins)
+        In the units of `power`.
+    rate : int
+        The audio's sample rate in Hz.
+    method : {"tcs", "moving-average"}
+        The decision-directed estimate feeds on a gain, so it comes from `unhiss.analyze`.
+
+    Returns
+    -------
+    speech_psd : float32 array, shape (frames, bins)
+    q : float32 array, shape (frames,)
+        The shape parameter Q of (11): about the number of periodograms that were averaged.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> psd, q = estimate(np.full((9, 257), 4.0), 1.0, 16000, "moving-average")
+    >>> round(float(psd[-1, 0]), 3), float(q[-1])
+    (3.0, 5.0)
     """
     check_choice("method", method, ("tcs", "moving-average"))
     framing = framing_for(check_format(rate, 1)[0])
