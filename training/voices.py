@@ -12,11 +12,12 @@ from scipy import fft, ndimage
 from training import acoustics
 from training.acoustics import Channel, unit
 from training.corpus import RATE, Corpus
+from training.cries import cries
 from training.noises import log_uniform
 
 Corpora = Mapping[tuple[str, int], Corpus]  # by kind and rate
 LABELS_HZ = 125  # labels of speech presence a second
-_KINDS = {"speech": 0.83, "made": 0.08, "expressive": 0.09}
+_KINDS = {"speech": 0.81, "made": 0.06, "expressive": 0.07, "cries": 0.06}
 _KEYPAD_HZ = (697, 770, 852, 941), (1209, 1336, 1477, 1633)
 
 
@@ -59,9 +60,10 @@ def _talker(
     rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel, turns: Any, is_far: bool
 ) -> Voices:
     kind = str(rng.choice(list(_KINDS), p=list(_KINDS.values())))
-    kind = kind if (kind, RATE) in corpora else "speech"
+    kind = kind if kind == "cries" or (kind, RATE) in corpora else "speech"
     # At the full rate, a voice with nothing above 8 kHz is drawn now and then too.
-    corpus = corpora.get((kind, rate if rng.random() < 0.9 else RATE), corpora[kind, RATE])
+    corpus = corpora.get((kind, rate if rng.random() < 0.9 else RATE), corpora.get((kind, RATE)))
+    source_rate = corpus.rate if corpus else RATE
     draw = rng.random()
     if kind == "speech":
         speed = log_uniform(rng, 1.2, 3) if draw < 0.09 else rng.uniform(0.85, 1.16)
@@ -73,11 +75,11 @@ def _talker(
         response = acoustics.room(rng, corpora.get(("rooms", rate)), rate, direct_db)
     # Room for the reverberation's end, which the transform would otherwise wrap round.
     padded = fft.next_fast_len(size + (rate // 20 if response is None else rate), real=True)
-    dry = np.zeros(fft.next_fast_len(int(padded * speed * corpus.rate / rate), True), np.float32)
+    dry = np.zeros(fft.next_fast_len(int(padded * speed * source_rate / rate), True), np.float32)
     pace = len(dry) / padded * rate  # the source's samples in a second of the scene
-    clips = corpus.clips(rng, int(8 * pace))
+    clips = corpus.clips(rng, int(8 * pace)) if corpus else cries(rng)
     # Someone who laughs or shouts has often just been talking.
-    other = corpora.get(("speech", corpus.rate)) if kind != "speech" and draw < 0.5 else None
+    other = corpora.get(("speech", source_rate)) if kind != "speech" and draw < 0.5 else None
     talk = other.clips(rng, int(8 * pace)) if other else clips
     for turn, (start, stop) in enumerate(turns):
         at, end = int(start * pace), int(stop * pace)
