@@ -14,9 +14,9 @@ from PIL import Image
 
 import unhiss
 from unhiss.files import read_audio
-from unhiss.report.figure import draw_panels, new_figure
-from unhiss.report.panels import panels
-from unhiss.report.summary import Summary
+from unhiss.pictures.figure import draw_panels, new_figure
+from unhiss.pictures.panels import panels
+from unhiss.pictures.summary import Summary
 from unhiss.sample import SAMPLE
 
 TARGET = Path(__file__).parents[1] / "docs/before-after.png"

@@ -46,7 +46,7 @@ class Analysis:
 
     def plot(self) -> Any:
         """A matplotlib figure of the main arrays. It needs the `plot` extra."""
-        from unhiss.report import plot_analysis
+        from unhiss.pictures.figure import plot_analysis
 
         return plot_analysis(self)
 

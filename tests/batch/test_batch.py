@@ -87,7 +87,7 @@ def test_a_source_that_grows_while_it_is_cleaned_fails(tmp_path, monkeypatch):
 
     monkeypatch.setattr(single, "_stream", growing)
     (failure,) = unhiss.enhance_files(tmp_path / "in", tmp_path / "out").failed
-    assert "changed while it was being cleaned" in failure.error
+    assert "changed while it was being read" in failure.error
     assert tree(tmp_path / "out") == {}
 
 
@@ -100,14 +100,14 @@ def test_only_the_extension_of_a_recording_is_replaced(tmp_path):
 
 
 def test_an_unforeseen_error_is_one_line_for_one_file(corpus, tmp_path, monkeypatch):
-    one = batch._Work._clean
+    one = batch._Cleaning._clean
 
     def faulty(self, source, target):
         if source.endswith("a.wav"):
             raise RuntimeError("from a\nlibrary")
         return one(self, source, target)
 
-    monkeypatch.setattr(batch._Work, "_clean", faulty)
+    monkeypatch.setattr(batch._Cleaning, "_clean", faulty)
     summary = unhiss.enhance_files(corpus, tmp_path / "out")
     assert [each.error for each in summary.failed] == [
         f"{corpus / 'a.wav'}: RuntimeError: from a library"

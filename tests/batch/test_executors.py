@@ -14,8 +14,8 @@ import pytest
 import unhiss
 from tests.batch.folders import AUDIO, make_corpus, tree
 from tests.files.media import recording
-from unhiss.batch import many as batch
 from unhiss.batch.pools import LocalPool
+from unhiss.batch.running import Work
 from unhiss.prior import load as load_prior
 
 SPAWN = multiprocessing.get_context("spawn")
@@ -89,12 +89,12 @@ def test_a_pool_that_is_stopped_with_cancelled_work_raises_nothing():
 @pytest.mark.skipif(sys.platform != "linux", reason="the workers must inherit the patch")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_file_that_kills_its_worker_fails_alone(corpus, tmp_path, monkeypatch):
-    one = batch._Work._one
+    one = Work._one
 
     def deadly(self, job):
         return os._exit(1) if job.source.endswith("c.FLAC") else one(self, job)
 
-    monkeypatch.setattr(batch._Work, "_one", deadly)
+    monkeypatch.setattr(Work, "_one", deadly)
     with LocalPool(2, lambda: unhiss.Stream(16000)) as pool:
         (failure,) = unhiss.enhance_files(corpus, tmp_path / "out", executor=pool).failed
     assert failure.error == f"{corpus / 'b' / 'c.FLAC'}: its worker died"

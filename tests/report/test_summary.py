@@ -6,10 +6,10 @@ import pytest
 import unhiss
 from unhiss.analysis import analyze_blocks
 from unhiss.errors import MissingExtraError
-from unhiss.report import summary as summaries
+from unhiss.pictures import summary as summaries
+from unhiss.pictures.panels import decibels, panels, snr_db
+from unhiss.pictures.summary import ROWS, Summary
 from unhiss.report.excerpts import CLIP_S, MOST_CLIPS, Excerpts
-from unhiss.report.panels import decibels, panels, snr_db
-from unhiss.report.summary import ROWS, Summary
 
 RATE = 16000
 

@@ -1,6 +1,8 @@
-"""Cleaning files: one (`single`), or many (`many`) on every core or on a cluster.
+"""Cleaning files, one (`single`) or many (`many`), and measuring them (`measures`).
 
-plan, changes      which files a run takes, and where each goes
-dispatch, pools    handing them to workers
-progress, results  how far it is, and what became of each
+lists, plan, changes      which files a run takes, and where each goes
+running, dispatch, pools  handing them to workers, on every core or on a cluster
+effects                   what cleaning did to a file
+progress, results         how far a run is, and what became of each file
+table, log                those results as CSV
 """

@@ -12,7 +12,7 @@ from unhiss.batch.results import Result, describe
 from unhiss.files.atomic import discard_abandoned
 
 Group = list[Result]
-UNTRIED = "not cleaned, because "  # It starts the error of a file that a broken executor left.
+UNTRIED = "not done, because "  # It starts the error of a file that a broken executor left.
 _POLL = 0.1  # seconds. On Windows, Ctrl-C does not end a wait.
 
 
@@ -35,7 +35,12 @@ def dispatch(
             yield from flight.collect(0, None)
     finally:
         flight.abandon()
-        for job in suspects:
+        _discard_drafts(suspects)
+
+
+def _discard_drafts(jobs: Iterable[Result]) -> None:
+    for job in jobs:
+        if job.target:
             discard_abandoned(job.target)
 
 
@@ -91,8 +96,7 @@ class _Flight:
         """Give up on what is left, as after Ctrl-C."""
         if self._running and isinstance(self._executor, LocalPool):
             self._executor.terminate()
-            for job in chain(*self._running.values()):
-                discard_abandoned(job.target)
+            _discard_drafts(chain(*self._running.values()))
         elif not self._is_lost():
             for future in self._running:
                 cancellable(future).cancel()

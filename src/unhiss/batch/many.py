@@ -4,31 +4,27 @@ from __future__ import annotations
 
 import filecmp
 import os
+import shutil
 import tempfile
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from unhiss.batch import progress
 from unhiss.batch.changes import may_have_changed
-from unhiss.batch.dispatch import dispatch
-from unhiss.batch.plan import Plan
-from unhiss.batch.results import Result, Summary, describe
-from unhiss.errors import InputError, UnhissError
+from unhiss.batch.effects import Detail
+from unhiss.batch.plan import Path, Plan, as_paths
+from unhiss.batch.results import Result, Summary
+from unhiss.batch.running import Work, check_jobs, run
+from unhiss.errors import InputError
 from unhiss.files import kinds
-from unhiss.files.atomic import OutputExistsError
+from unhiss.files.atomic import OutputExistsError, atomic_write
 from unhiss.files.recording import NotAudioError
 from unhiss.files.resampling import check_output_rate
+from unhiss.files.walk import looks_like_audio
 from unhiss.options import resolve
 from unhiss.settings import PRIORS
-
-Path = str | os.PathLike[str]
-# A short file takes less time than sending it to a worker, so short files travel in groups.
-_GROUP_FILES, _GROUP_BYTES = 16, 1 << 20
-_GROUPS_AHEAD = 2048  # for an executor whose size is not known
 
 
 def enhance_files(
@@ -40,121 +36,164 @@ def enhance_files(
     overwrite: bool = False,
     format: str | None = None,
     output_rate: int | None = None,
+    keep_paths: bool = False,
+    copy_others: bool = False,
+    csv: Path | None = None,
     on_result: Callable[[Result], object] | None = None,
     **options: Any,
 ) -> Summary:
-    """Clean files and folders into the folder `output`, mirroring their tree.
+    """Clean files and folders into one folder, mirroring their tree.
 
-    Files that are not audio are skipped, and so are those whose output exists, unless `overwrite`.
-    A file fails if it has changed since its output was written. A file that fails does not stop the
-    rest: see the summary's `failed`. `format`, such as "flac", converts every file, and
-    `output_rate` resamples it. `on_result` is called in this thread with each file's result.
+    Parameters
+    ----------
+    sources : path, or several
+        Files and folders. Files that are not audio are skipped.
+    output : path
+        The folder to write to. No input is ever replaced.
+    executor : concurrent.futures.Executor, optional
+        Its workers must see the files under the same absolute paths. The default is threads.
+    jobs : int, optional
+        The number of threads, by default one for each core, or of the executor's workers.
+    overwrite : bool
+        Without it, a file whose output exists is skipped, or fails if it has changed since.
+    format : str, optional
+        Converts every file, for example to "flac".
+    output_rate : int, optional
+        Resamples every file to this many Hz.
+    keep_paths : bool
+        Puts "a/b.wav" at `output`/a/b.wav, as `--from-list` does, and not under its name alone.
+    copy_others : bool
+        Copies the files that are not audio, such as transcripts.
+    csv : path, optional
+        A log with a row for each file, as `docs/measure.md` describes. Each result then has its
+        figures in `change`.
+    on_result : callable, optional
+        Is called in this thread with each file's `Result`.
+    **options
+        Those of `unhiss.enhance`.
 
-    The work runs on `executor`, whose workers must see the files under the same absolute paths, or
-    else on `jobs` threads, by default one for each core. `options` are those of `unhiss.Stream`.
+    Returns
+    -------
+    Summary
+        The `counts` by status, the `seconds` cleaned, and the results that `failed`. A file that
+        fails does not stop the rest.
 
-    >>> print(unhiss.enhance_files("corpus", "cleaned", reduction_db=12))  # doctest: +SKIP
-    824 cleaned, 1 skipped as not audio
+    Examples
+    --------
+    >>> from unhiss.sample import SAMPLE
+    >>> print(enhance_files([SAMPLE], "cleaned", reduction_db=12))
+    1 cleaned
+    >>> print(enhance_files([SAMPLE], "cleaned", reduction_db=12))
+    0 cleaned, 1 already done
     """
     resolve(**options)
-    if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
-        raise InputError(f"jobs must be a whole number from 1 up, not {jobs!r}")
-    work = _Work(os.getcwd(), format, check_output_rate(output_rate), overwrite, _anchored(options))
-    plan = make_plan(sources, output, format, overwrite)
-    summary = Summary()
+    check_jobs(jobs)
+    if format:
+        kinds.named(format)
+    work = _Cleaning(
+        format,
+        check_output_rate(output_rate),
+        overwrite,
+        copy_others,
+        "loss" if csv is None else "all",
+        _anchored(options),
+    )
+    plan: Iterable[Result] = Plan(
+        as_paths(sources),
+        os.fspath(output),
+        "." + format.lower().removeprefix(".") if format else "",
+        overwrite,
+        keep_paths=keep_paths,
+        copy_others=copy_others,
+        log=csv,
+    )
+    summary, log = Summary(), None
     with ExitStack() as stack:
-        if executor is None:
-            jobs = jobs or cores()
-            executor = stack.enter_context(ThreadPoolExecutor(jobs))
-            stop = threading.Event()
-            stack.callback(stop.set)  # Or Ctrl-C would wait for the files under way.
-            work = replace(work, stop=stop)
-        results = dispatch(_grouped(plan), work, executor, 4 * jobs if jobs else _GROUPS_AHEAD)
-        for result in stack.enter_context(closing(results)):
+        if csv is not None:
+            from unhiss.batch.log import open_log
+
+            log = stack.enter_context(open_log(csv))
+            plan = map(log.with_gap_to_fill, plan)
+        for result in stack.enter_context(closing(run(plan, work, executor, jobs))):
             summary.add(result)
             result.log()
+            if log:
+                log.add(result)
             if on_result:
                 on_result(result)
     return summary
 
 
-def make_plan(
-    sources: Path | Iterable[Path], output: Path, format: str | None, overwrite: bool
-) -> Plan:
-    """The plan for the arguments of `enhance_files`."""
-    several = [sources] if isinstance(sources, str | os.PathLike) else sources
-    if format:
-        kinds.named(format)
-    extension = "." + format.lower().removeprefix(".") if format else ""
-    return Plan([os.fspath(each) for each in several], os.fspath(output), extension, overwrite)
-
-
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@dataclass(frozen=True)
-class _Work:
-    """What a worker does with a group of files. It raises for none of them."""
-
-    folder: str  # that the paths are relative to
+@dataclass
+class _Cleaning(Work):
     format: str | None
     output_rate: int | None
     overwrite: bool
+    copy_others: bool
+    detail: Detail
     options: dict[str, Any]
-    stop: threading.Event | None = None
 
-    def __call__(self, group: list[Result]) -> list[Result]:
-        return [self._one(job) for job in group]
+    def __post_init__(self) -> None:
+        super().__init__()
 
-    def _one(self, job: Result) -> Result:
-        source, target = (os.path.join(self.folder, path) for path in (job.source, job.target))
-        try:
-            if not self.overwrite and may_have_changed(source, target):
+    def do(self, job: Result, source: str, target: str) -> Result:
+        if not self.overwrite and os.path.isfile(target):
+            if may_have_changed(source, target):
                 self._confirm(source, target)
+            done = self._as_found(source, target)
+        else:
+            try:
+                done = self._make(source, target)
+            except OutputExistsError:
                 return replace(job, status="exists")
-            done = self._clean(source, target)
-        except NotAudioError:
-            return replace(job, status="not audio")
-        except OutputExistsError:
-            return replace(job, status="exists")
-        except Exception as error:
-            return job.failing(
-                describe(error).removeprefix(f"{source}: ").removeprefix(f"{target}: ")
-            )
-        finally:
-            progress.report(0)
-        return replace(job, status="cleaned", seconds=done.seconds, notes=done.notes)
+        return replace(done, source=job.source, target=job.target, size=job.size)
+
+    def _make(self, source: str, target: str) -> Result:
+        if self.copy_others and not looks_like_audio(source):
+            return self._copy(source, target)
+        try:
+            return self._clean(source, target)
+        except NotAudioError:  # such as a video with no sound
+            if not self.copy_others:
+                raise
+            if kinds.extension(source) != kinds.extension(target):
+                raise InputError("it has no audio to convert: copy it without --format") from None
+            return self._copy(source, target)
 
     def _clean(self, source: str, target: str) -> Result:
         from unhiss.batch.single import clean
 
-        before = os.stat(source)
-
-        def advance(done: float, total: float | None) -> None:
-            if self.stop and self.stop.is_set():
-                raise UnhissError("interrupted")
-            now = os.stat(source)  # A rerun could not tell: the output would be the newer file.
-            if (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
-                raise InputError("it changed while it was being cleaned: run again")
-            progress.report(before.st_size * min(1, done / total) if total else 0)
-
-        kind = kinds.named(self.format) if self.format else None
         return clean(
             source,
-            [(target, kind)],
+            [(target, kinds.named(self.format) if self.format else None)],
             self.overwrite,
             self.options,
             output_rate=self.output_rate,
-            progress=advance,
+            progress=self.watcher(source),
+            detail=self.detail,
         )
+
+    def _copy(self, source: str, target: str) -> Result:
+        check, mode = self.watcher(source), os.stat(source).st_mode & 0o777
+        with atomic_write(target, overwrite=self.overwrite, mode=mode) as draft:
+            shutil.copyfile(source, draft)
+            check(0, None)
+        return Result(source, target, "copied")
+
+    def _as_found(self, source: str, target: str) -> Result:
+        """An output that exists, with its figures if there is a log."""
+        if self.detail == "all" and looks_like_audio(source):
+            from unhiss.batch.measures import compare_files
+
+            with suppress(NotAudioError):
+                return compare_files(source, target, self.watcher(source))
+        return Result(source, target, "exists")
 
     def _confirm(self, source: str, target: str) -> None:
         """Raise unless `target` is what `source` gives now. Time stamps also move for a copy."""
         with tempfile.TemporaryDirectory() as folder:
             again = os.path.join(folder, os.path.basename(target))
-            self._clean(source, again)
+            self._make(source, again)
             if not filecmp.cmp(again, target, shallow=False):
                 raise InputError(
                     "it changed after its output was written, and now gives another: "
@@ -162,24 +201,6 @@ class _Work:
                 )
         with suppress(OSError):
             os.utime(target)  # The next run need not ask again.
-
-
-def _grouped(plan: Plan) -> Iterator[list[Result]]:
-    """Groups of files to clean, and singly the files that need no work."""
-    group: list[Result] = []
-    size = groups = 0
-    for job in plan:
-        if job.status != "waiting":
-            yield [job]
-            continue
-        group.append(job)
-        size += job.size
-        # The first groups are small, so that a few files still spread over the workers.
-        if len(group) >= min(_GROUP_FILES, 1 + groups // 2) or size >= _GROUP_BYTES:
-            yield group
-            group, size, groups = [], 0, groups + 1
-    if group:
-        yield group
 
 
 def _anchored(options: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -18,23 +18,34 @@ from unhiss.files.identity import folded, identity
 from unhiss.files.kinds import EXTENSIONS, extension
 from unhiss.files.walk import entries, looks_like_audio, named_like_audio, walk
 
+Path = str | os.PathLike[str]
+
 
 class Plan:
     """The files under `sources`, each with its place under `output`.
 
     A lone folder's content goes straight into `output`, and each of several sources under its
     own name. If two have the same name, all keep their paths below the folder that they share.
+    With `keep_paths` they always keep them: as written, if all lie under the current folder.
+    `copy_others` gives a place to what is not audio too. The file `log` is left alone.
     """
 
-    def __init__(self, sources: list[str], output: str, extension: str, overwrite: bool) -> None:
+    def __init__(
+        self,
+        sources: list[str],
+        output: str,
+        extension: str = "",
+        overwrite: bool = False,
+        *,
+        keep_paths: bool = False,
+        copy_others: bool = False,
+        log: Path | None = None,
+    ) -> None:
         self._output, self._extension, self._overwrite = output, extension, overwrite
-        self._named = list({_entry(source): source for source in sources}.values())
-        if not sources:
-            raise InputError("there are no inputs: name a file or a folder")
+        self._keep_paths, self._copy_others, self._log = keep_paths, copy_others, log
+        self._named = distinct(sources)
         if not os.path.isdir(output) and (os.path.exists(output) or named_like_audio(output)):
             raise InputError(f"{output} names a file, and a batch needs an output folder")
-        if len(self._named) == 1:
-            os.stat(sources[0])  # A missing folder is an error, not a batch of one failure.
         # Running `unhiss enhance * -o cleaned` again names the output among the inputs.
         itself = identity(output)
         self._sources = [source for source in self._named if identity(source) != itself]
@@ -50,14 +61,18 @@ class Plan:
         unlisted: list[OSError] = []
         for source, root in zip(self._sources, self._roots(), strict=True):
             if not os.path.isdir(source):
-                yield self._place(source, root, claimed, inputs)
+                is_other = self._copy_others and not looks_like_audio(source)
+                if not self._is_log(source):
+                    yield self._place(source, root, not is_other, claimed, inputs)
                 continue
             for path in walk(source, avoid=self._output, on_error=unlisted.append):
-                if looks_like_audio(path):
+                if self._is_log(path):
+                    continue
+                if (is_audio := looks_like_audio(path)) or self._copy_others:
                     name = os.path.join(root, path[len(source) :].lstrip(os.sep))
-                    yield self._place(path, name, claimed, inputs)
+                    yield self._place(path, name, is_audio, claimed, inputs)
                 else:
-                    yield Result(path, "", "not audio", size=_size(path))
+                    yield Result(path, "", "not audio", size=size_of(path))
         for error in unlisted:
             yield Result(error.filename, "", "failed", error=f"{error.filename}: {error.strerror}")
 
@@ -66,14 +81,18 @@ class Plan:
         for source in self._sources:
             is_folder = os.path.isdir(source)
             paths = walk(source, avoid=self._output, on_error=id) if is_folder else [source]
-            yield from map(_size, paths)
+            yield from map(size_of, paths)
 
     def _roots(self) -> list[str]:
         paths = [PurePath(os.path.abspath(source)) for source in self._sources]
+        if self._keep_paths:
+            written = [PurePath(os.path.normpath(source)) for source in self._sources]
+            if not any(path.anchor or os.pardir in path.parts for path in written):
+                return [os.path.join("", *path.parts) for path in written]
         if len(paths) == 1 and os.path.isdir(paths[0]):
             return [""]
         names = [path.name for path in paths]
-        if len(set(names)) == len(names):
+        if len(set(names)) == len(names) and not self._keep_paths:
             return names
         try:
             shared = os.path.commonpath([path.parent for path in paths])
@@ -82,8 +101,11 @@ class Plan:
             return [os.path.join(d, *path.parts[1:]) for d, path in zip(drives, paths, strict=True)]
         return [os.path.relpath(path, shared) for path in paths]
 
-    def _place(self, source: str, name: str, claimed: dict[str, str], inputs: _Inputs) -> Result:
-        if self._extension:  # What follows the last dot of "2024.01.05 talk" is no extension.
+    def _place(
+        self, source: str, name: str, is_audio: bool, claimed: dict[str, str], inputs: _Inputs
+    ) -> Result:
+        if self._extension and is_audio:
+            # What follows the last dot of "2024.01.05 talk" is no extension.
             is_known = extension(name) in EXTENSIONS or extension(name) == ".ts"
             name = (os.path.splitext(name)[0] if is_known else name) + self._extension
         target = os.path.join(self._output, name)
@@ -92,9 +114,11 @@ class Plan:
             real = os.path.realpath(real)
         first = claimed.setdefault(folded(real) if self._ignores_case else real, source)
         exists = os.path.isfile(target)
-        job = Result(source, target, "waiting", size=_size(source))
+        job = Result(source, target, "waiting", size=size_of(source))
         if first != source:
             return job.failing(f"{target} is already the output of {first}")
+        if exists and self._is_log(real):
+            return job.failing(f"{target} is the log: give that another name")
         if inputs.hold(real):
             return job.failing(f"{target} is among the inputs: choose another folder")
         if exists and self._overwrite and inputs.alias:
@@ -102,6 +126,17 @@ class Plan:
         if exists and not self._overwrite and not may_have_changed(source, target):
             return replace(job, status="exists")
         return job
+
+    def _is_log(self, path: str) -> bool:
+        if self._log is None or folded(os.path.basename(path)) not in self._log_names:
+            return False
+        return identity(path) == identity(self._log)
+
+    @cached_property
+    def _log_names(self) -> set[str]:
+        """Comparing names first spares most files the cost of `identity`."""
+        forms = (os.path.abspath, os.path.realpath)
+        return {folded(os.path.basename(form(self._log or ""))) for form in forms}
 
     @cached_property
     def _ignores_case(self) -> bool:
@@ -143,6 +178,22 @@ class _Inputs:
         return identity(folder) in self._found
 
 
+def distinct(sources: list[str]) -> list[str]:
+    """`sources` without repeats. A lone one that is missing is an error, not a batch of one."""
+    named = list({_entry(source): source for source in sources}.values())
+    if not named:
+        raise InputError("there are no inputs: name a file or a folder")
+    if len(named) == 1:
+        os.stat(named[0])
+    return named
+
+
+def as_paths(sources: Path | Iterable[Path]) -> list[str]:
+    """One path or several, as a list."""
+    several = [sources] if isinstance(sources, str | os.PathLike) else sources
+    return [os.fspath(each) for each in several]
+
+
 def _entry(path: str) -> Hashable:
     """Equal for two spellings of one entry in a folder. Two links to one file stay two inputs."""
     parent, name = os.path.split(os.path.abspath(path))
@@ -157,7 +208,7 @@ def _is_empty(folder: str) -> bool:
         return not os.path.exists(folder)
 
 
-def _size(path: str) -> int:
+def size_of(path: str) -> int:
     try:
         return os.path.getsize(path)
     except OSError:

@@ -11,6 +11,7 @@ from typing import Any
 
 from unhiss.batch.results import Result, logger
 
+Progress = Callable[[float, float | None], object]  # takes the seconds done, and the total
 _FORMAT = "{percentage:3.0f}%|{bar}| {desc}{remaining} left"
 _TICK = 0.25  # seconds
 # In a worker of a local pool: shared memory for the bytes done of the file that it is on.
@@ -50,7 +51,7 @@ def batch_bar(
     def on_result(result: Result) -> None:
         nonlocal seen, cleaned, skipped
         seen += 1
-        if result.status == "cleaned":
+        if result.status in ("cleaned", "measured") or result.change:
             cleaned += result.size
         else:
             skipped += result.size

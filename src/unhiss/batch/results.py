@@ -5,8 +5,12 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from unhiss.errors import UnhissError
+
+if TYPE_CHECKING:
+    from unhiss.measuring import Change, Measurement
 
 logger = logging.getLogger("unhiss")
 
@@ -24,11 +28,19 @@ class Result:
 
     source: str
     target: str
-    status: str = "cleaned"  # in a batch also "exists", "not audio" or "failed"
+    status: str = "cleaned"  # in a batch also "measured", "copied", "exists", "not audio", "failed"
     seconds: float = 0.0  # of audio
     notes: tuple[str, ...] = ()  # warnings: a cut-off source, and what could not be kept
     error: str | None = None  # one line that starts with the source's name
     size: int = 0  # of the source in bytes, in a batch
+    measurement: Measurement | None = None  # of the source, if it alone was measured
+    change: Change | None = None  # if the source and the output were
+    lowered_db: float | None = None  # over the whole recording; known in any batch
+
+    @property
+    def reason(self) -> str:
+        """The `error` without the source's name, or nothing."""
+        return (self.error or "").removeprefix(f"{self.source}: ")
 
     def failing(self, reason: str) -> Result:
         """This file, as one that failed."""
@@ -55,7 +67,12 @@ class Summary:
         if result.status == "failed":
             self.failed.append(result)
 
+    def text(self, done: str) -> str:
+        """The counts in words, led by that of the status `done`."""
+        words = {"exists": "already done", "not audio": "skipped as not audio"}
+        others = ("copied", "exists", "not audio", "failed")
+        rest = (f", {self.counts[key]} {words.get(key, key)}" for key in others if self.counts[key])
+        return f"{self.counts[done]} {done}{''.join(rest)}"
+
     def __str__(self) -> str:
-        words = {"exists": "already done", "not audio": "skipped as not audio", "failed": "failed"}
-        rest = (f", {self.counts[key]} {text}" for key, text in words.items() if self.counts[key])
-        return f"{self.counts['cleaned']} cleaned{''.join(rest)}"
+        return self.text("cleaned")

@@ -5,15 +5,18 @@ from __future__ import annotations
 import heapq
 import os
 import stat
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from unhiss.batch.results import Result
+from unhiss.batch.effects import Detail, Watcher, watcher
+from unhiss.batch.progress import Progress
+from unhiss.batch.results import Result, describe
 from unhiss.errors import InputError
 from unhiss.files import kinds
+from unhiss.files.atomic import OutputExistsError
 from unhiss.files.identity import identity
 from unhiss.files.reading import Place, name_of, naming, open_recording
 from unhiss.files.recording import RawFormat, Recording, Track
@@ -24,7 +27,6 @@ from unhiss.options import resolve
 if TYPE_CHECKING:
     from unhiss.stream import Stream
 
-Progress = Callable[[float, float | None], object]
 Piece = tuple[float, int, np.ndarray, np.ndarray | None]  # time, track, cleaned, removed
 
 
@@ -38,18 +40,52 @@ def enhance_file(
     output_rate: int | None = None,
     raw: RawFormat | None = None,
     progress: Progress | None = None,
+    measure: bool | Literal["levels"] = False,
+    csv: str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> Result:
-    """Clean the recording `source` and write it to `target`. Each is a path or a binary stream.
+    """Clean one recording into a file of the same codec, depth, length and metadata.
 
-    The target keeps the source's codec, depth, length and metadata; another extension, or a
-    `format` such as "flac", converts. It appears only when it is complete, and replaces a file
-    only with `overwrite`. `residual` receives what was removed. `raw` describes a source that has
-    no header. `progress` is called with the seconds done and the total, if that is known.
-    `output_rate` resamples the cleaned audio, and the residual, to that many Hz.
-    `options` are those of `unhiss.Stream`.
+    Parameters
+    ----------
+    source, target : path or binary stream
+        Another extension converts. The target appears only when it is complete.
+    overwrite : bool
+        Whether to replace a target that exists. An input is never replaced.
+    residual : path or binary stream, optional
+        Receives what was removed.
+    format : str, optional
+        Converts whatever the extension, for example to "flac".
+    output_rate : int, optional
+        Resamples the cleaned audio, and the residual, to this many Hz.
+    raw : unhiss.files.RawFormat, optional
+        Describes a source that has no header.
+    progress : callable, optional
+        Is called with the seconds done and the total, or None if that is not known.
+    measure : bool or "levels"
+        Whether to put the figures before and after in the result's `change`. "levels" is quicker:
+        it leaves out the peak, clipping, bandwidth and hum.
+    csv : path, optional
+        A log to add this file's row to, as `docs/measure.md` describes. It implies `measure`.
+    **options
+        Those of `unhiss.enhance`.
 
-    >>> unhiss.enhance_file("interview.mp3", "clean.mp3", reduction_db=12)  # doctest: +SKIP
+    Returns
+    -------
+    Result
+        With the `seconds` of audio, and `notes` on what could not be kept.
+
+    Raises
+    ------
+    InputError
+        If the source, the target or an option cannot be used. The message names the cause.
+
+    Examples
+    --------
+    >>> from unhiss.sample import SAMPLE
+    >>> result = enhance_file(SAMPLE, "clean.wav", reduction_db=12, measure=True)
+    >>> result.status, round(result.change.pauses_lowered_db)
+    ('cleaned', 12)
     """
     resolve(**options)
     output_rate = check_output_rate(output_rate)
@@ -57,9 +93,34 @@ def enhance_file(
     outputs = [(target, kind)]
     if residual is not None:
         outputs.append((residual, _kind_by_name(residual, source)))
-    result = clean(
-        source, outputs, overwrite, options, output_rate=output_rate, raw=raw, progress=progress
-    )
+    detail: Detail = "levels" if measure == "levels" else "all" if measure else "none"
+    with ExitStack() as stack:
+        log = None
+        if csv is not None:
+            from unhiss.batch.log import open_log
+
+            places = source, target, residual
+            if any(_identities(csv) & _identities(place) for place in places):
+                raise InputError(f"{csv} cannot be both a recording and the log")
+            log, detail = stack.enter_context(open_log(csv)), "all"
+        try:
+            result = clean(
+                source,
+                outputs,
+                overwrite,
+                options,
+                output_rate=output_rate,
+                raw=raw,
+                progress=progress,
+                detail=detail,
+            )
+        except (InputError, OSError) as error:
+            if log and not isinstance(error, OutputExistsError):
+                job = Result(name_of(source), name_of(target))
+                log.add(job.failing(describe(error).removeprefix(f"{job.source}: ")))
+            raise
+        if log:
+            log.add(result)
     result.log()
     return result
 
@@ -73,10 +134,11 @@ def clean(
     output_rate: int | None = None,
     raw: RawFormat | None = None,
     progress: Progress | None = None,
+    detail: Detail = "none",
 ) -> Result:
     """Write the cleaned audio to the first output, and what was removed to the second, if any.
 
-    An output of kind None is of the same kind as the source.
+    An output of kind None is of the same kind as the source. `detail` is how much to measure.
     """
     check_distinct(source, options, [place for place, _ in outputs])
     seconds = 0.0
@@ -85,6 +147,7 @@ def clean(
             recording = stack.enter_context(open_recording(source, raw))
         # Before the writers, so that a run that compiles does not hold an MP4's index meanwhile.
         streams = [_stream(recording.tracks[0], options)]
+        watch = watcher(detail, recording, outputs[0][1], streams[0], resolve(**options))
         # A private recording stays private.
         is_file = recording.path is not None and recording.path == name_of(source)
         mode = os.stat(name_of(source)).st_mode & 0o666 if is_file else 0o666
@@ -105,7 +168,7 @@ def clean(
         used = recording.tracks[: max(count for _, count in writers)]
         streams += [_stream(track, options) for track in used[1:]]
         pieces = [
-            _pieces(index, track, streams[index], len(outputs) > 1)
+            _pieces(index, track, streams[index], len(outputs) > 1, Watcher() if index else watch)
             for index, track in enumerate(used)
         ]
         total = _duration(recording)
@@ -118,7 +181,7 @@ def clean(
                     progress(seconds, total)
             stack.close()
     notes = tuple(dict.fromkeys(recording.notes))
-    return Result(name_of(source), name_of(outputs[0][0]), seconds=seconds, notes=notes)
+    return watch.onto(Result(name_of(source), name_of(outputs[0][0]), seconds=seconds, notes=notes))
 
 
 def _stream(track: Track, options: dict[str, Any]) -> Stream:
@@ -127,7 +190,9 @@ def _stream(track: Track, options: dict[str, Any]) -> Stream:
     return Stream(track.rate, track.channels, **options)
 
 
-def _pieces(index: int, track: Track, stream: Stream, residual: bool) -> Iterator[Piece]:
+def _pieces(
+    index: int, track: Track, stream: Stream, residual: bool, watch: Watcher
+) -> Iterator[Piece]:
     """One track, cleaned. The time is where the piece ends, so that tracks can be interleaved."""
     from unhiss.arrays import Aligned
 
@@ -137,6 +202,7 @@ def _pieces(index: int, track: Track, stream: Stream, residual: bool) -> Iterato
     def piece(cleaned: np.ndarray) -> Piece:
         nonlocal frames, waiting
         cleaned = cleaned.reshape(-1, track.channels)
+        watch.after(cleaned)
         frames += len(cleaned)
         removed = waiting[: len(cleaned)] - cleaned if residual else None
         waiting = waiting[len(cleaned) :]
@@ -146,6 +212,7 @@ def _pieces(index: int, track: Track, stream: Stream, residual: bool) -> Iterato
         if residual:
             waiting = np.concatenate([waiting, block])
         try:
+            watch.before(block)
             cleaned = aligned.process(block)
         except InputError as error:
             raise InputError(f"in the block at {frames / track.rate:.1f} s, {error}") from error

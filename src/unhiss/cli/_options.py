@@ -12,6 +12,10 @@ from unhiss.settings import CHOICES, DEFAULT_PRESET, PRESETS, PRIORS
 F = TypeVar("F", bound=Callable[..., Any])
 
 _STRENGTHS = ", ".join(f"{name} {preset.reduction_db:g}" for name, preset in PRESETS.items())
+_PRESETS = (
+    "learned: a small network, for most audio, babble and clatter included. classic: no network, "
+    "for steady noise at the lowest cost. paper: as published, for research."
+)
 _METHODS = {
     "noise_tracker": "How the noise PSD is tracked.",
     "speech_psd": "How the speech PSD is estimated.",
@@ -19,7 +23,11 @@ _METHODS = {
     "uncertainty": "How the uncertainty of the speech PSD is modelled.",
 }
 _FLAGS = [
-    click.option("--preset", type=click.Choice(list(PRESETS)), help=f"[default: {DEFAULT_PRESET}]"),
+    click.option(
+        "--preset",
+        type=click.Choice(list(PRESETS)),
+        help=f"{_PRESETS}  [default: {DEFAULT_PRESET}]",
+    ),
     click.option(
         "--reduction-db",
         type=float,
@@ -38,6 +46,20 @@ _FLAGS = [
 jobs_option = click.option(
     "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Files at once.  [default: all cores]"
 )
+
+
+class EngineCommand(click.Command):
+    """Its help lists the flags that choose a method apart from the everyday ones."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Options": [], "Methods, for research": []}
+        everyday, methods = sections.values()
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                (methods if parameter.name in ("prior", *_METHODS) else everyday).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
 
 
 def engine_options(command: F) -> F:

@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from unhiss.cli import printable
-from unhiss.cli._options import engine_options
+from unhiss.cli._options import EngineCommand, engine_options
 
 
-@click.command()
+@click.command(cls=EngineCommand)
 @click.argument("folder", default="demo")
 @engine_options
 def command(folder: str, **options: Any) -> None:

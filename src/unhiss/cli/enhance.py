@@ -4,20 +4,28 @@ from __future__ import annotations
 
 import os
 import sys
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from unhiss.cli import is_closed_pipe, mute_output, printable
-from unhiss.cli._options import engine_options, jobs_option
+from unhiss.cli import is_closed_pipe, mute_output
+from unhiss.cli._batches import (
+    all_inputs,
+    list_option,
+    scheduler_option,
+    tell,
+    tell_failures,
+    warm_up_meter,
+    workers,
+)
+from unhiss.cli._options import EngineCommand, engine_options, jobs_option
 
 if TYPE_CHECKING:
-    from unhiss.batch.results import Summary
+    from unhiss.batch.results import Result
 
 
-@click.command()
-@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.command(cls=EngineCommand)
+@click.argument("inputs", nargs=-1, metavar="INPUT...")
 @click.option(
     "-o", "--output", required=True, metavar="PATH", help="A file, a folder, or - for a pipe."
 )
@@ -25,9 +33,12 @@ if TYPE_CHECKING:
 @click.option("--residual", metavar="FILE", help="Also write what was removed.")
 @click.option("--format", metavar="EXT", help="Convert, for example to flac, mp3 or raw.")
 @click.option("--output-rate", type=int, metavar="HZ", help="Resample the output to this rate.")
+@click.option("--csv", metavar="FILE", help="Log each file's figures before and after.")
+@list_option
+@click.option("--copy-others", is_flag=True, help="Copy the files that are not audio too.")
 @engine_options
 @jobs_option
-@click.option("--scheduler", metavar="ADDRESS", help="Run a batch on this Dask cluster.")
+@scheduler_option
 @click.option("--rate", type=int, metavar="HZ", help="Read raw PCM at this rate.")
 @click.option("--channels", type=int, metavar="N", help="Of raw PCM.  [default: 1]")
 @click.option("--sample-format", metavar="NAME", help="Of raw PCM, as in ffmpeg.  [default: s16le]")
@@ -36,6 +47,8 @@ def command(
     inputs: tuple[str, ...],
     output: str,
     residual: str | None,
+    from_list: str | None,
+    copy_others: bool,
     jobs: int | None,
     scheduler: str | None,
     quiet: bool,
@@ -54,20 +67,24 @@ def command(
     from unhiss.files.recording import RawFormat
 
     return_large_blocks()
+    sources = all_inputs(inputs, from_list)
+    if options["csv"] == "-":
+        raise click.UsageError("the log is kept from run to run, so --csv needs a file")
     given = {name: options.pop(name) for name in RawFormat._fields}
     raw = {name: value for name, value in given.items() if value is not None}
     if raw and "rate" not in raw:
         raise click.UsageError("raw PCM needs --rate")
     output = "-" if output == "/dev/stdout" else output  # It may lead to a file that exists.
     into_folder = output != "-" and (os.path.isdir(output) or output.endswith(("/", os.sep)))
-    is_batch = into_folder or len(inputs) > 1 or (inputs[0] != "-" and os.path.isdir(inputs[0]))
-    if not is_batch:
-        if scheduler:
-            raise click.UsageError("--scheduler runs a batch: give a folder as the output")
+    is_folder = sources[0] != "-" and os.path.isdir(sources[0])
+    if not (into_folder or is_folder or from_list or len(sources) > 1):
+        if scheduler or copy_others:
+            flag = "--scheduler runs" if scheduler else "--copy-others is for"
+            raise click.UsageError(f"{flag} a batch: give a folder as the output")
         options["raw"] = RawFormat(**raw) if raw else None
-        _enhance_one(inputs[0], output, residual, quiet, options)
+        _enhance_one(sources[0], output, residual, quiet, options)
         return 0
-    if "-" in (*inputs, output):
+    if "-" in (*sources, output):
         raise click.UsageError("a pipe carries one recording: name one input and one output")
     if raw or residual is not None:
         flag = "--rate" if raw else "--residual"
@@ -75,7 +92,8 @@ def command(
         raise click.UsageError(
             f"{flag} is for one recording: name one input and one output file{hint}"
         )
-    return _enhance_many(inputs, output, jobs, scheduler, quiet, options)
+    options |= {"keep_paths": bool(from_list), "copy_others": copy_others}
+    return _enhance_many(sources, output, jobs, scheduler, quiet, options)
 
 
 def _enhance_one(
@@ -89,13 +107,15 @@ def _enhance_one(
     if "-" in (target, residual) and sys.stdout.isatty():
         raise click.UsageError("- writes audio to a pipe, and none is connected")
     stdout = sys.stdout.buffer
-    with file_bar(quiet or "-" in (source, target)) as progress:
+    quiet = quiet or "-" in (source, target)
+    with file_bar(quiet) as progress:
         try:
-            enhance_file(
+            result = enhance_file(
                 sys.stdin.buffer if source == "-" else source,
                 stdout if target == "-" else target,
                 residual=stdout if residual == "-" else residual,
                 progress=progress,
+                measure=False if quiet else "levels",
                 **options,
             )
         except OSError as error:
@@ -105,53 +125,45 @@ def _enhance_one(
             if residual is not None:
                 reason = "a pipe was closed before the end, so the other output is not written"
                 raise click.ClickException(reason) from error
+            return
+    if result.change and not quiet:
+        tell("; ".join(filter(None, [str(result.change), result.change.warning])))
 
 
 def _enhance_many(
-    inputs: tuple[str, ...],
+    inputs: list[str],
     output: str,
     jobs: int | None,
     scheduler: str | None,
     quiet: bool,
     options: dict[str, Any],
 ) -> int:
-    from unhiss.batch.many import cores, enhance_files, make_plan
-    from unhiss.batch.pools import LocalPool, dask_pool
-    from unhiss.batch.progress import batch_bar
+    from unhiss.batch.many import enhance_files
+    from unhiss.batch.plan import Plan
+    from unhiss.measuring.figures import GREAT_LOSS_DB
 
-    sizes = make_plan(inputs, output, None, False).sizes()
-    with ExitStack() as stack:
-        if scheduler:
-            executor = stack.enter_context(dask_pool(scheduler))
-        else:
-            jobs = jobs or cores()
-            executor = stack.enter_context(LocalPool(jobs, lambda: _warm_up(options)))
-        on_result = stack.enter_context(batch_bar(quiet, sizes, getattr(executor, "meter", ())))
-        summary = enhance_files(
-            inputs, output, executor=executor, jobs=jobs, on_result=on_result, **options
+    losses, first_loss = 0, ""
+
+    def on_result(result: Result) -> None:
+        nonlocal losses, first_loss
+        if (result.lowered_db or 0) >= GREAT_LOSS_DB:
+            losses, first_loss = losses + 1, first_loss or result.source
+        if advance:
+            advance(result)
+
+    sizes = Plan(inputs, output).sizes()
+    with workers(jobs, scheduler, lambda: _warm_up(options), sizes, quiet) as (pool, advance):
+        summary = enhance_files(inputs, output, on_result=on_result, **pool, **options)
+    tell_failures(summary, inputs)
+    if losses and not quiet:
+        tell(
+            f"{losses} lost {GREAT_LOSS_DB:.0f} dB or more overall, such as {first_loss}: check "
+            f"that no voice was taken for noise; {options['csv'] or '--csv'} lists each file"
         )
-    for line in _failures(summary):
-        click.echo(f"unhiss: {printable(line)}", err=True)
-    if summary.counts.total() == summary.counts["not audio"]:
-        raise click.ClickException(f"found no audio in {', '.join(inputs)}")
     if summary.failed or not quiet:
         hint = "; --overwrite redoes those that are done" if summary.counts["exists"] else ""
-        click.echo(f"unhiss: {summary}{hint}", err=True)
+        tell(f"{summary}{hint}")
     return 1 if summary.failed else 0
-
-
-def _failures(summary: Summary) -> list[str]:
-    """A line for each file that failed, but only one for all that a lost cluster left."""
-    from unhiss.batch.dispatch import UNTRIED
-
-    lines = {}
-    for result in sorted(summary.failed, key=lambda result: result.source):
-        reason = (result.error or "").removeprefix(f"{result.source}: ")
-        is_untried = reason.startswith(UNTRIED)
-        lines[f"the rest were {reason}: run again" if is_untried else f"{result.error}"] = (
-            is_untried
-        )
-    return sorted(lines, key=lines.__getitem__)
 
 
 def _warm_up(options: dict[str, Any]) -> None:
@@ -164,3 +176,5 @@ def _warm_up(options: dict[str, Any]) -> None:
 
     wanted = {name: options[name] for name in OPTIONS if name in options and name != "noise"}
     Stream(16000, **wanted).process(np.zeros(16000, np.float32))
+    if options["csv"]:
+        warm_up_meter()

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unhiss.cli import printable
-from unhiss.cli._options import engine_options
+from unhiss.cli._options import EngineCommand, engine_options
 from unhiss.cli._signals import ENDINGS
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _METER_DB, _METER_CELLS = 72, 12
 
 
-@click.command()
+@click.command(cls=EngineCommand)
 @click.option("--list", "only_list", is_flag=True, help="Show the devices, and exit.")
 @click.option("--from", "source", metavar="DEVICE", help="A number, or part of a name.")
 @click.option("--to", "target", metavar="DEVICE", help="The device to play on.")

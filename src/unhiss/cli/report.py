@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from unhiss.cli._options import engine_options
+from unhiss.cli._options import EngineCommand, engine_options
 
 
 def _seconds(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
@@ -19,7 +19,7 @@ def _seconds(context: click.Context, option: click.Parameter, text: str | None) 
     return sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":"))))
 
 
-@click.command()
+@click.command(cls=EngineCommand)
 @click.argument("source", metavar="INPUT")
 @click.option("-o", "--output", required=True, metavar="FILE", help="The page, ending in .html.")
 @click.option(

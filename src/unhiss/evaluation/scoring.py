@@ -8,6 +8,7 @@ from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from unhiss.batch.table import as_text
 from unhiss.errors import MissingExtraError, UnhissError
 from unhiss.evaluation._signals import Floats
 from unhiss.evaluation.alignment import align
@@ -20,7 +21,6 @@ MEASURES: dict[str, Callable[[Floats, Floats, int], float]] = {
     "stoi": stoi,
     "si_sdr": lambda clean, test, rate: si_sdr(clean, test),
 }
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @dataclass
@@ -61,8 +61,8 @@ def score_pair(pair: Pair) -> FileScores:
 
 def score_pairs(pairs: list[Pair], jobs: int | None) -> Generator[FileScores, None, None]:
     """`score_pair` of each, in order, on `jobs` processes or else on every core."""
-    from unhiss.batch.many import cores
     from unhiss.batch.pools import LocalPool
+    from unhiss.batch.running import cores
 
     jobs = min(jobs or cores(), len(pairs))
     if jobs == 1:
@@ -82,9 +82,4 @@ def write_csv(results: Iterable[FileScores], path: Path) -> None:
         file.write(",".join(["file", *MEASURES]) + "\r\n")
         for result in results:
             cells = (round(result.scores[m], 5) if m in result.scores else "" for m in MEASURES)
-            table.writerow([_as_text(result.file), *cells])
-
-
-def _as_text(name: str) -> str:
-    """`./` keeps a spreadsheet from running a name as a formula, and it is still the same path."""
-    return f"./{name}" if name.lstrip().startswith(_FORMULA_STARTS) else name
+            table.writerow([as_text(result.file), *cells])

@@ -32,10 +32,21 @@ _MUCH_SILENCE = 0.1
 def measure(audio: Any, rate: int) -> Measurement:
     """The levels of the speech and the noise in a recording, with no clean reference.
 
-    `audio` is (frames,) or (frames, channels), as float32, float64, int16 or int32, and `rate` is
-    from 8,000 to 192,000 Hz. Levels are RMS in dB under full scale. A figure that cannot be had is
-    None, with the reason in `notes`. `docs/measure.md` defines the figures and gives their errors.
+    Parameters
+    ----------
+    audio : array, shape (frames,) or (frames, channels)
+        float32, float64, int16 or int32. Full scale is 1 for floats.
+    rate : int
+        The sample rate, from 8,000 to 192,000 Hz.
 
+    Returns
+    -------
+    Measurement
+        Levels are RMS in dB under full scale. A figure that cannot be had is None, with the reason
+        in `notes`. `docs/measure.md` defines the figures and gives their errors.
+
+    Examples
+    --------
     >>> hiss = np.random.default_rng(0).normal(0, 0.01, 32000)
     >>> figures = measure(hiss, 16000)
     >>> round(figures.noise_db), figures.snr_db, figures.notes
@@ -51,8 +62,20 @@ def measure(audio: Any, rate: int) -> Measurement:
 def compare(before: Any, after: Any, rate: int) -> Change:
     """What cleaning did: the figures before and after, and how far speech and pauses fell, in dB.
 
-    `before` and `after` are as for `measure`, of one shape, and aligned to the sample.
+    Parameters
+    ----------
+    before, after : array, shape (frames,) or (frames, channels)
+        As for `measure`, of one shape, and aligned to the sample.
+    rate : int
+        The sample rate in Hz.
 
+    Returns
+    -------
+    Change
+        Speech and pauses are found in `before`, and `after` is measured at the same moments.
+
+    Examples
+    --------
     >>> hiss = np.random.default_rng(0).normal(0, 0.01, 32000)
     >>> print(compare(hiss, hiss / 10, 16000))
     noise −40 → −60 dB, no speech found

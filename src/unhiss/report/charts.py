@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.report.excerpts import Span
-from unhiss.report.panels import (
+from unhiss.pictures.panels import (
     SNR_RANGE_DB,
     Panel,
     Scale,
@@ -17,7 +16,8 @@ from unhiss.report.panels import (
     frequency_ticks,
     snr_curve,
 )
-from unhiss.report.summary import ROWS, Summary
+from unhiss.pictures.summary import ROWS, Summary
+from unhiss.report.excerpts import Span
 
 Ticks = Mapping[float, str]  # labels by their place, from 0 to 1
 _STEPS_S = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800)

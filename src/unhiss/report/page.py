@@ -13,16 +13,17 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from unhiss.batch.progress import Progress
 from unhiss.batch.results import Result
-from unhiss.batch.single import Progress, check_distinct
+from unhiss.batch.single import check_distinct
 from unhiss.errors import InputError
 from unhiss.files import Recording, atomic_write
 from unhiss.files.reading import naming, open_recording
 from unhiss.options import resolve
+from unhiss.pictures.panels import panels
 from unhiss.report import charts
 from unhiss.report.excerpts import CLIP_S, Span, playable
 from unhiss.report.headlines import headlines, sentence
-from unhiss.report.panels import panels
 from unhiss.report.survey import Survey, survey
 
 # Pages get passed on, so tags such as a phone's location stay out.
@@ -42,10 +43,19 @@ def write_report(
 ) -> None:
     """Write an HTML page that plays and shows what `enhance_file` would do to `source`.
 
-    The page covers `duration` seconds from `start`, or by default the whole recording. The other
-    arguments are those of `unhiss.enhance_file`. Memory does not grow with the length.
+    Parameters
+    ----------
+    source, target : path
+        The recording, and the page. Memory does not grow with the recording's length.
+    start, duration : float, optional
+        The part that the page covers, in seconds. The default is all of it.
+    overwrite, progress, **options
+        As for `unhiss.enhance_file`.
 
-    >>> write_report("interview.mp3", "report.html", start=790, duration=60)  # doctest: +SKIP
+    Examples
+    --------
+    >>> from unhiss.sample import SAMPLE
+    >>> write_report(SAMPLE, "report.html", start=1, duration=2, reduction_db=12)
     """
     resolve(**options)
     _check_stretch(start, duration)

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from unhiss.analysis import analyze_blocks
-from unhiss.batch.single import Progress
+from unhiss.batch.progress import Progress
 from unhiss.errors import InputError
 from unhiss.files import Recording
 from unhiss.framing import framing_for
 from unhiss.measuring import Change, Meter
 from unhiss.measuring.passage import Passage
+from unhiss.pictures.summary import Summary
 from unhiss.report.charts import clock
 from unhiss.report.excerpts import Excerpts
-from unhiss.report.summary import Summary
 
 NOISIEST, MOST_TAKEN = "Noisiest", "Most taken from speech"
 _LEAD_IN_S = 20  # cleaned before a chosen start, so that the estimator has settled by then

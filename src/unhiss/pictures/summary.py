@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unhiss.analysis import Analysis
 from unhiss.stage.frame import SILENCE
 
+Analysed = Any  # an `unhiss.Analysis`, whose module imports this package to plot itself
 COLUMNS, ROWS = 1200, 160
 _KNEE_HZ = 700.0  # rows are even below this and widen above it, as on the mel scale
 _PIECE = 64  # frames at a time
@@ -28,7 +28,7 @@ class Summary:
         self._spectra: dict[str, Any] = dict.fromkeys(POWERS, 0.0)  # sums over all frames
         self._last_time = 0.0
 
-    def add(self, part: Analysis, since: float = 0.0) -> None:
+    def add(self, part: Analysed, since: float = 0.0) -> None:
         """Frames before `since` seconds are left out, and times count from there."""
         self.frequencies = part.frequencies
         for start in range(int(np.searchsorted(part.times, since)), len(part.times), _PIECE):
@@ -94,7 +94,7 @@ class Summary:
             self._columns[name][columns] += sums
 
 
-def _per_frame(part: Analysis, piece: slice) -> dict[str, Any]:
+def _per_frame(part: Analysed, piece: slice) -> dict[str, Any]:
     """What is summarised, as (frames, bins) or (frames,)."""
     arrays = part.power, part.noise_psd, part.speech_psd, part.gain, part.posterior_variance
     power, noise, speech, gain, variance = (

@@ -8,16 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unhiss.analysis import Analysis
 from unhiss.errors import InputError, MissingExtraError
-from unhiss.report.panels import SNR_RANGE_DB, Panel, frequency_ticks, panels, snr_curve
-from unhiss.report.summary import Summary
+from unhiss.pictures.panels import SNR_RANGE_DB, Panel, frequency_ticks, panels, snr_curve
+from unhiss.pictures.summary import Analysed, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def plot_analysis(analysis: Analysis) -> Figure:
+def plot_analysis(analysis: Analysed) -> Figure:
     """The spectrograms, the tracked noise, the gain, the confidence and the estimated SNR.
 
     A notebook shows the figure; elsewhere, call its `savefig`. Channels are averaged.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unhiss.report.summary import Summary
+from unhiss.pictures.summary import Summary
 
 RANGE_DB = 70
 SNR_RANGE_DB = (-10, 40)

@@ -1,0 +1,65 @@
+"""python -m benchmarks.estimates.speed: `unhiss measure` beside `unhiss enhance`, on Linux."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+import numpy as np
+import soundfile
+
+from benchmarks.measuring import print_table
+from unhiss.sample import SAMPLE
+
+COMMANDS = {
+    "`enhance -q`": "enhance {} -o out/{} -q",
+    "`enhance`": "enhance {} -o out/{}",
+    "`enhance --csv`": "enhance {} -o out/{} -q --csv out/log.csv",
+    "`measure`": "measure {} -q --csv out/figures.csv",
+}
+
+
+@click.command()
+@click.option("--files", default=10_000, help="Files of 1 s in the folder.")
+@click.option("--jobs", default=1, help="Workers for the folder.")
+def main(files: int, jobs: int) -> None:
+    """Print each command's CPU seconds, start-up included, and its largest process's memory."""
+    audio, rate = soundfile.read(SAMPLE, dtype="int16")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        soundfile.write(folder / "second.wav", audio[rate : 2 * rate], rate)
+        with soundfile.SoundFile(folder / "hour.wav", "w", rate, 1) as file:
+            for _ in range(60):
+                file.write(np.resize(audio, 60 * rate))
+        (folder / "many").mkdir()
+        for number in range(files):
+            shutil.copy(folder / "second.wav", folder / "many" / f"{number}.wav")
+        cases = {"1 s": ("second.wav", 7), "1 h": ("hour.wav", 1), f"{files:,} × 1 s": ("many", 1)}
+        rows = ([title, *_row(folder, *case, jobs)] for title, case in cases.items())
+        print_table(f"{rate} Hz, mono WAV", ["Input", *COMMANDS], rows)
+
+
+def _row(folder: Path, source: str, repeats: int, jobs: int) -> list[str]:
+    """The commands take turns, and each one's best run counts."""
+    commands = [f"{each.replace('{}', source)} --jobs {jobs}" for each in COMMANDS.values()]
+    runs = np.array([[_run(command, folder) for command in commands] for _ in range(repeats)])
+    return [f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in runs.min(axis=0)]
+
+
+def _run(command: str, folder: Path) -> tuple[float, float]:
+    shutil.rmtree(folder / "out", ignore_errors=True)
+    arguments = [sys.executable, "-m", "unhiss", *command.split()]
+    child = subprocess.Popen(arguments, cwd=folder, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise click.ClickException(f"unhiss {command} failed")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+if __name__ == "__main__":
+    main()
