@@ -46,9 +46,11 @@ def main(files: int, jobs: int) -> None:
 
 def _row(folder: Path, source: str, repeats: int, jobs: int) -> list[str]:
     """The commands take turns, and each one's best run counts."""
-    commands = [f"{each.replace('{}', source)} --jobs {jobs}" for each in COMMANDS.values()]
+    titles = [title for title in COMMANDS if (title, source) != ("`enhance`", "many")]  # as -q
+    commands = [f"{COMMANDS[title].replace('{}', source)} --jobs {jobs}" for title in titles]
     runs = np.array([[_run(command, folder) for command in commands] for _ in range(repeats)])
-    return [f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in runs.min(axis=0)]
+    cells = (f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in runs.min(axis=0))
+    return list((dict.fromkeys(COMMANDS, "") | dict(zip(titles, cells, strict=True))).values())
 
 
 def _run(command: str, folder: Path) -> tuple[float, float]:

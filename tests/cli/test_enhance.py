@@ -38,7 +38,7 @@ def run(folder, arguments, program=ENHANCE):
 )
 def test_flags_and_defaults_are_the_librarys(tmp_path, flags, options):
     source = recording(tmp_path / "in.wav", channels=2, subtype="FLOAT")
-    assert run(tmp_path, f"in.wav -o out.wav --residual rest.wav {flags}") == (0, [])
+    assert run(tmp_path, f"in.wav -o out.wav --residual rest.wav -q {flags}") == (0, [])
     audio, cleaned, rest = (soundfile.read(tmp_path / f"{n}.wav")[0] for n in ("in", "out", "rest"))
     np.testing.assert_allclose(cleaned, unhiss.enhance(audio, 16000, **options), atol=1e-6)
     np.testing.assert_allclose(cleaned + rest, soundfile.read(source)[0], atol=1e-6)
@@ -83,7 +83,7 @@ def test_a_batch_lists_its_failures_and_says_so_in_its_status(tmp_path):
     assert status == 1
     assert "cut.wav: the recording is cut off" in lines[0]
     assert f"{repr(bad)[1:-1]}: this is not a recording" in lines[1]
-    assert lines[2] == "unhiss: 2 cleaned, 1 failed"
+    assert lines[-1] == "unhiss: 2 cleaned, 1 failed"
     (tmp_path / "in" / bad).unlink()
     status, (line,) = run(tmp_path, "in -o out")
     assert status == 0
@@ -92,7 +92,7 @@ def test_a_batch_lists_its_failures_and_says_so_in_its_status(tmp_path):
 
 def test_more_jobs_than_windows_allows_a_pool(tmp_path):
     recording(tmp_path / "in" / "a.wav", 0.1)
-    assert run(tmp_path, "in -o out -j 64") == (0, ["unhiss: 1 cleaned"])
+    assert run(tmp_path, "in -o out -j 64 --reduction-db 6") == (0, ["unhiss: 1 cleaned"])
 
 
 def test_a_folder_without_audio_is_an_error(tmp_path):
@@ -192,3 +192,13 @@ def test_help_loads_no_heavy_library():
     timed = [sys.executable, "-X", "importtime", *ENHANCE[1:], "--help"]
     lines = subprocess.run(timed, capture_output=True, text=True, check=True).stderr.splitlines()
     assert not {line.split("|")[-1].strip() for line in lines} & {"numpy", "av", "numba", "tqdm"}
+
+
+def test_help_explains_the_presets_and_sets_the_methods_apart():
+    text = subprocess.run([*ENHANCE, "--help"], capture_output=True, text=True).stdout
+    everyday, methods = text.split("Methods, for research:")
+    assert all(
+        f"{name}: " in " ".join(everyday.split()) for name in ("learned", "classic", "paper")
+    )
+    assert "--noise-tracker" in methods
+    assert "--noise-tracker" not in everyday

@@ -146,7 +146,8 @@ def test_a_resumed_run_keeps_its_rows_and_fills_the_gaps(run, corpus):
     for name in ("noise_db_before", "noise_db_after", "speech_lowered_db"):
         assert float(second["c.flac"][name]) == pytest.approx(float(first["c.flac"][name]), abs=0.1)
     done = Path("out/log.csv").read_bytes()
-    run("enhance", "in", "-o", "out", "--csv", "out/log.csv", "--copy-others")
+    for flags in ([], ["--copy-others"]):
+        run("enhance", "in", "-o", "out", "--csv", "out/log.csv", *flags)
     assert Path("out/log.csv").read_bytes() == done
 
 

@@ -32,6 +32,7 @@ class Log:
 
     def __init__(self, file: TextIO, statuses: dict[Key, str]) -> None:
         self._file, self._statuses = file, statuses
+        self._skipped = {key[0] for key, x in statuses.items() if x in ("not audio", "copied")}
 
     def with_gap_to_fill(self, job: Result) -> Result:
         """`job`, handed to a worker to be measured if its output exists and has no row."""
@@ -39,10 +40,13 @@ class Log:
         return replace(job, status="waiting") if is_gap else job
 
     def add(self, result: Result) -> None:
-        """Record `result`, unless it only says that what an earlier row describes still exists."""
-        if not (result.status == "exists" and self._has(result)):
-            self._file.write(line(_row(result)))
-            self._file.flush()
+        """Record `result`, unless nothing was done and an earlier row says as much or more."""
+        if result.status == "exists" and self._has(result):
+            return
+        if result.status == "not audio" and _key(result.source, "")[0] in self._skipped:
+            return
+        self._file.write(line(_row(result)))
+        self._file.flush()
 
     def _has(self, result: Result) -> bool:
         return self._statuses.get(_key(result.source, result.target)) in _DONE
