@@ -38,7 +38,7 @@ FRAMINGS = tuple(
     framing
     for delay_ms in (16, 4)
     for framing in (
-        *(PLAIN, PLAIN, _PADDED, PLAIN, PLAIN, _LOW_DELAY, PLAIN, _PADDED, PLAIN) * 2,
+        *(PLAIN, _LOW_DELAY, PLAIN, _PADDED, PLAIN, _LOW_DELAY, PLAIN, _PADDED, PLAIN) * 2,
         *(PLAIN, framing_for(RATE, delay_ms)),
     )
 )
@@ -106,8 +106,8 @@ def _means(records: list[dict[str, float]]) -> dict[str, float]:
 @click.option("--start-from", help="A learned prior to fine-tune: a file, or `learned`.")
 @click.option("--steps", default=20000, show_default=True)
 @click.option("--batch", "rows", default=16, show_default=True, help="2 s stretches a step.")
-@click.option("--learning-rate", default=2e-3, show_default=True)
-@click.option("--filtered", default=0.5, show_default=True, help="The complex filter's share.")
+@click.option("--learning-rate", default=1e-3, show_default=True)
+@click.option("--filtered", default=1.0, show_default=True, help="The complex filter's share.")
 @click.option("--checkpoint-every", default=500, show_default=True)
 @click.option("--plain-mask", is_flag=True, help="The ablation: a band mask in place of (14).")
 @click.option("--device", default="cuda" if torch.cuda.is_available() else "cpu")
