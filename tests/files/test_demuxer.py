@@ -9,7 +9,8 @@ import pytest
 
 import unhiss
 from tests.files.media import needs_ffmpeg
-from unhiss.files import demuxer, open_audio, read_audio
+from unhiss.files import open_audio, read_audio
+from unhiss.files.ffmpeg import demuxer
 
 pytestmark = needs_ffmpeg
 THREE_TRACKS = (

@@ -6,8 +6,8 @@ import pytest
 import unhiss
 from tests.files.media import decode, needs_ffmpeg, probe, rumble
 from unhiss.files import read_audio
-from unhiss.files.flac_frames import _coded_number, write_flac
 from unhiss.files.recording import Track
+from unhiss.files.sndfile.flac_frames import _coded_number, write_flac
 
 
 def write(path, bits, channels, rate):

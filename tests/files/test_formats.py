@@ -11,7 +11,7 @@ import soundfile
 import unhiss
 from tests.files.media import decode, facts, ffmpeg, lag, needs_ffmpeg, probe, recording, snr
 from unhiss.files import open_audio, read_audio
-from unhiss.files.boxes import box, children
+from unhiss.files.formats.boxes import box, children
 from unhiss.files.tags import comments
 
 pytestmark = needs_ffmpeg

@@ -12,8 +12,9 @@ import soundfile
 
 import unhiss
 from tests.files.media import chunk, pcm16, recording, rumble, wav
-from unhiss.files import RawFormat, open_audio, read_audio, wave
-from unhiss.files.pcm import Pcm
+from unhiss.files import RawFormat, open_audio, read_audio
+from unhiss.files.formats.pcm import Pcm
+from unhiss.files.wave import writer
 
 FORMATS = [
     *[("WAV", each) for each in ("PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")],
@@ -119,7 +120,7 @@ def test_a_recorders_chunks_stay_in_place_and_stale_peaks_go(tmp_path):
 
 @pytest.mark.parametrize("known", [True, False])
 def test_a_wav_past_the_limit_becomes_rf64(tmp_path, monkeypatch, known):
-    monkeypatch.setattr(wave, "LARGEST", 10_000)
+    monkeypatch.setattr(writer, "LARGEST", 10_000)
     (tmp_path / "in.wav").write_bytes(wav(pcm16(8000)))
     source = tmp_path / "in.wav" if known else io.BytesIO(pcm16(8000))
     raw = None if known else RawFormat(16000)

@@ -13,7 +13,8 @@ import unhiss
 from tests.files.media import chunk, decode, lag, needs_ffmpeg, pcm16, probe, recording, snr, wav
 from unhiss.cli import unhiss as cli
 from unhiss.files import RawFormat, open_audio, read_audio
-from unhiss.files.tags import comments, flac
+from unhiss.files.formats import flac
+from unhiss.files.tags import comments
 
 
 def through(source, target, rate, **options):

@@ -28,9 +28,30 @@ def atomic_write(
 ) -> Iterator[Path]:
     """Yield a temporary path that becomes `target` if the block ends without an exception.
 
-    The path is a hidden, empty file beside `target` with an extension of its own, so tell the
-    library that writes it which format you want. Missing folders are made. `mode` gives the
-    permissions, before the umask.
+    Parameters
+    ----------
+    target
+        The file to make. Missing folders are made too.
+    overwrite
+        Whether to replace a file that exists. If not, one raises InputError.
+    mode
+        The permissions, before the umask.
+
+    Yields
+    ------
+    Path
+        A hidden, empty file beside `target`. It has an extension of its own, so tell the library
+        that writes it which format you want.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from unhiss.files import atomic_write, find_audio
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     with atomic_write(f"{folder}/take.wav", overwrite=False) as path:
+    ...         written = path.write_bytes(b"RIFF")
+    ...     [each.name for each in find_audio(folder)]
+    ['take.wav']
     """
     final = _final(target)
     exists = f"{target} already exists: choose another name, or pass --overwrite (overwrite=True)"

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from unhiss.errors import InputError
-from unhiss.files.decode import speakers_of, surround_at_back
+from unhiss.files.description import Description
+from unhiss.files.ffmpeg.metadata import describe_file
+from unhiss.files.ffmpeg.reader import speakers_of, surround_at_back
+from unhiss.files.formats import flac
+from unhiss.files.formats.chunks import DERIVED
 from unhiss.files.kinds import Kind
 from unhiss.files.recording import Recording
-from unhiss.files.tags import flac, id3
-from unhiss.files.tags.common import Description, describe_file
-from unhiss.files.wave import DERIVED
+from unhiss.files.tags import id3
 
 # Chunks that hold only the format, padding, or what FFmpeg reads as tags and chapters.
 _UNDERSTOOD = (
@@ -22,10 +24,10 @@ _UNDERSTOOD = (
 
 def name_losses(source: Recording, path: str, kind: Kind) -> list[str]:
     """One note for all that `source` has and the new file at `path` lacks."""
-    if source.kind.name == "raw":
+    if source.kind.is_raw:
         return []
     try:
-        after = describe_file(path, kind) if kind.name != "raw" else Description()
+        after = Description() if kind.is_raw else describe_file(path, kind)
     except InputError:
         if kind.codec != "pcm":  # FFmpeg cannot read every PCM depth, but must read the rest.
             raise InputError(f"this audio cannot be stored as {kind.name}") from None
@@ -56,8 +58,7 @@ def _differences(source: Recording, after: Description) -> Iterator[str]:
         for name, value in before.tags.items()
         if value and name not in after.tags and value not in values
     ]
-    if names:
-        yield f"the tag{'s' * (len(names) > 1)} {', '.join(names)}"
+    yield from _listed("tag", names)
 
 
 def _unread(source: Recording, kind: Kind) -> Iterator[str]:
@@ -65,20 +66,21 @@ def _unread(source: Recording, kind: Kind) -> Iterator[str]:
     if source.chunks:
         held = dict.fromkeys(name for name, _ in source.chunks.before + source.chunks.after)
         names = [name.decode("latin-1").strip() for name in held if name not in _UNDERSTOOD]
-        if names:
-            yield f"the chunk{'s' * (len(names) > 1)} {', '.join(names)}"
-    elif source.path and source.kind.name == "flac":
+        yield from _listed("chunk", names)
+    elif source.path and source.kind.tags == "flac":
         with open(source.path, "rb") as file:
             blocks = Counter(number for number, _ in flac.read_blocks(file))
         if blocks[flac.APPLICATION]:
             yield _some(blocks[flac.APPLICATION], "application block")
         unknown = blocks[flac.PICTURE] - len(source.description.pictures)
-        if unknown > 0 and kind.demuxer != "ogg":
+        if unknown > 0 and not kind.is_ogg:
             yield _some(unknown, "picture")
-    elif source.path and source.kind.name in ("mp3", "mp2", "adts"):
-        frames = id3.binary_frames(source.path)
-        if frames:
-            yield f"the ID3 frame{'s' * (len(frames) > 1)} {', '.join(frames)}"
+    elif source.path and source.kind.tags == "id3":
+        yield from _listed("ID3 frame", id3.binary_frames(source.path))
+
+
+def _listed(thing: str, names: list[str]) -> list[str]:
+    return [f"the {thing}{'s' * (len(names) > 1)} {', '.join(names)}"] if names else []
 
 
 def _some(count: int, thing: str) -> str:

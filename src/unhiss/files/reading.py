@@ -1,14 +1,16 @@
-"""Opening any recording with the lightest reader that can take it."""
+"""Opening any recording with the lightest reader that can take it.
+
+av and soundfile are slow to import, so the readers that use them are imported when needed.
+"""
 
 from __future__ import annotations
 
-import hashlib
 import logging
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from io import BufferedIOBase
 from typing import BinaryIO, cast
@@ -16,10 +18,11 @@ from typing import BinaryIO, cast
 import numpy as np
 
 from unhiss.errors import InputError
-from unhiss.files.chunks import read_chunked, read_raw
+from unhiss.files.damage import TOO_SHORT
+from unhiss.files.description import Description
 from unhiss.files.kinds import KINDS, id3_length, identify, skip_id3, sniff
-from unhiss.files.pcm import Pcm
-from unhiss.files.recording import CUT_OFF, TOO_SHORT, RawFormat, Recording, Track
+from unhiss.files.recording import RawFormat, Recording, Track
+from unhiss.files.wave.reader import read_chunked, read_raw
 from unhiss.settings import check_format
 
 Place = str | os.PathLike[str] | BinaryIO
@@ -27,7 +30,33 @@ _PROBED = 1 << 16  # bytes at most; a pipe is not waited for
 
 
 def read_audio(path: str | os.PathLike[str]) -> tuple[np.ndarray, int]:
-    """A file's first audio track as float32 of shape (frames, channels), and its rate."""
+    """Read the whole of a file's first audio track.
+
+    Parameters
+    ----------
+    path
+        An audio or video file. Its content decides its format, not its name.
+
+    Returns
+    -------
+    audio
+        float32 of shape (frames, channels), even for one channel. Full scale is 1.
+    rate
+        The sample rate in Hz.
+
+    Raises
+    ------
+    InputError
+        If the file is no recording, or is damaged. A cut-off file is read, with a logged warning.
+
+    Examples
+    --------
+    >>> from unhiss.files import read_audio
+    >>> from unhiss.sample import SAMPLE
+    >>> audio, rate = read_audio(SAMPLE)
+    >>> audio.dtype.name, audio.shape[1]
+    ('float32', 1)
+    """
     with open_audio(path) as recording:
         blocks = [block.astype(np.float32, copy=False) for block in recording.blocks()]
     return np.concatenate([np.empty((0, recording.channels), np.float32), *blocks]), recording.rate
@@ -35,7 +64,36 @@ def read_audio(path: str | os.PathLike[str]) -> tuple[np.ndarray, int]:
 
 @contextmanager
 def open_audio(path: Place, *, raw: RawFormat | None = None) -> Iterator[Recording]:
-    """Open a recording of any supported kind, to read it in blocks. Warnings are logged."""
+    """Open a recording, to read it in blocks. Warnings go to the logger "unhiss" on leaving.
+
+    Parameters
+    ----------
+    path
+        An audio or video file, or a binary stream.
+    raw
+        The layout of the samples, if they have no header.
+
+    Yields
+    ------
+    Recording
+        It has `rate` in Hz, `channels`, `frames` (an estimate, or None) and `tags`. `blocks()`
+        gives arrays of shape (frames, channels) with full scale at 1: float32, or float64 for
+        samples deeper than float32 can hold.
+
+    Raises
+    ------
+    InputError
+        As `read_audio` does. Damage in the audio is met only when `blocks()` reaches it.
+
+    Examples
+    --------
+    >>> from unhiss.files import open_audio
+    >>> from unhiss.sample import SAMPLE
+    >>> with open_audio(SAMPLE) as recording:
+    ...     peak = max(abs(block).max() for block in recording.blocks())
+    >>> bool(0 < peak <= 1)
+    True
+    """
 
     def named(track: Track) -> Track:
         def blocks() -> Iterator[np.ndarray]:
@@ -90,6 +148,7 @@ def open_recording(source: Place, raw: RawFormat | None = None) -> Iterator[Reco
             recording = _open_file(file, path)
         for track in recording.tracks:
             check_format(track.rate, track.channels)
+        recording.describe = _describe
         yield recording
 
 
@@ -111,7 +170,7 @@ def _has_header(head: bytes) -> bool:
     kind = identify(head)
     if kind is None or kind.demuxer:
         return bool(kind or id3_length(head))
-    from unhiss.files.containers import decodes_as
+    from unhiss.files.ffmpeg.containers import decodes_as
 
     return decodes_as(head, kind)
 
@@ -144,56 +203,29 @@ def _open_pipe(file: BufferedIOBase, stack: ExitStack) -> Recording:
 def _open_file(file: BufferedIOBase, path: str) -> Recording:
     kind = sniff(cast(BinaryIO, file))
     recording = None
-    if kind and kind.name in ("wav", "aiff"):
+    if kind and kind.backend == "wave":
         start = skip_id3(cast(BinaryIO, file))
         recording = read_chunked(file, file.read(12), path)
         if start:
             recording.notes.append("not kept: an ID3 tag before the header")
-        if recording.tracks:
-            return recording
-    if kind and kind.name in ("wav", "aiff", "flac", "nist"):
-        from unhiss.files.integrity import is_cut_off
-        from unhiss.files.sndfile import read_track
+        if not (recording.tracks or TOO_SHORT in recording.notes):
+            from unhiss.files.sndfile.library import read_track
 
-        if not (recording and TOO_SHORT in recording.notes) and (track := read_track(path)):
-            recording = recording or Recording(path, kind, [], [])
-            if kind.name == "nist" and is_cut_off(path, kind):
-                recording.notes.append(CUT_OFF)
-            is_flac = kind.name == "flac"
-            recording.tracks.append(_checked_flac(track, recording) if is_flac else track)
-            return recording
-    from unhiss.files.decode import read_media
+            recording.tracks += filter(None, [read_track(path)])
+    elif kind and kind.backend == "sndfile":
+        from unhiss.files.sndfile.reader import read_lossless
+
+        recording = read_lossless(path, kind)
+    if recording and recording.tracks:
+        return recording
+    from unhiss.files.ffmpeg.reader import read_media
 
     media = read_media(path, kind, recording.notes if recording else [])
     media.chunks = recording.chunks if recording else None
     return media
 
 
-def _checked_flac(track: Track, recording: Recording) -> Track:
-    """FFmpeg takes over where libsndfile fails, or stops with the checksum unmet.
+def _describe(recording: Recording) -> Description:
+    from unhiss.files.ffmpeg.metadata import describe
 
-    libsndfile gives one error for a cut and for damage, and never reads past the stated length.
-    """
-    import soundfile
-
-    from unhiss.files.tags.flac import checksum_of_all, speakers
-
-    path = cast(str, recording.path)
-
-    def blocks() -> Iterator[np.ndarray]:
-        done, checksum = 0, hashlib.md5(usedforsecurity=False)
-        pcm = Pcm("pcm", (track.bits or 16) // 8, track.bits or 16)
-        with suppress(soundfile.LibsndfileError):
-            for block in track.blocks():
-                done += len(block)
-                checksum.update(pcm.pack(block))
-                yield block
-        if checksum.digest() != checksum_of_all(path):
-            from unhiss.files.decode import read_media
-
-            for block in read_media(path, recording.kind, recording.notes).blocks():
-                if len(block) > done:
-                    yield block[done:]
-                done = max(0, done - len(block))
-
-    return replace(track, blocks=blocks, speakers=speakers(path, track.channels))
+    return describe(recording)

@@ -6,22 +6,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from unhiss.errors import InputError
+from unhiss.files.description import Description
+from unhiss.files.formats.chunks import Chunks
+from unhiss.files.formats.pcm import Pcm
 from unhiss.files.kinds import Kind
 
-if TYPE_CHECKING:
-    import numpy as np
-
-    from unhiss.files.chunks import Chunks
-    from unhiss.files.demuxer import Demuxer
-    from unhiss.files.tags.common import Description
-
-CUT_OFF = "the recording is cut off; all that it holds was read"
-TOO_SHORT = "the header states too short a length; all the audio was read"
-JOINED = "it holds a second recording after the first"
-Write = Callable[[int, "np.ndarray"], None]  # takes a track's index and its next block
+Write = Callable[[int, np.ndarray], None]  # takes a track's index and its next block
 
 
 class NotAudioError(InputError):
@@ -29,7 +24,26 @@ class NotAudioError(InputError):
 
 
 class RawFormat(NamedTuple):
-    """The layout of PCM that has no header. `sample_format` is spelt as in FFmpeg."""
+    """The layout of PCM that has no header.
+
+    Parameters
+    ----------
+    rate
+        The sample rate in Hz, from 8000 to 192000.
+    channels
+        The number of interleaved channels, from 1 to 64.
+    sample_format
+        As FFmpeg spells it: "u8", "s8", "mulaw", "alaw", or "s16", "s24", "s32", "f32" or "f64"
+        followed by "le" or "be".
+
+    Examples
+    --------
+    >>> import io
+    >>> from unhiss.files import RawFormat, open_audio
+    >>> with open_audio(io.BytesIO(bytes(640)), raw=RawFormat(16000, 2, "s16le")) as recording:
+    ...     [block.shape for block in recording.blocks()]
+    [(160, 2)]
+    """
 
     rate: int
     channels: int = 1
@@ -54,6 +68,19 @@ class Track:
     starts: list[Fraction] = field(default_factory=list)
     shifts: list[Fraction] = field(default_factory=list)
 
+    def as_pcm(self, order: str) -> Pcm:
+        """The format that keeps the depth of the track; 16 bits for a lossy one."""
+        if self.codec in ("ulaw", "alaw"):
+            return Pcm(self.codec, 1, 16)
+        bits = self.bits or 16
+        codec = "float" if self.codec == "float" else "pcm"
+        return Pcm(codec, -(-bits // 8), bits, order, unsigned=bits <= 8 and order == "<")
+
+    def depth_note(self, bits: int) -> str:
+        """The warning for an encoder that lacks the track's depth."""
+        was = f"{self.bits}-bit{' float' if self.codec == 'float' else ''}"
+        return f"not kept: the depth; {was} samples are stored in {bits} bits"
+
 
 @dataclass
 class Recording:
@@ -64,7 +91,7 @@ class Recording:
     tracks: list[Track]
     notes: list[str]  # warnings, which reading may add to
     chunks: Chunks | None = None  # of a WAV, AIFF or raw source
-    demuxer: Demuxer | None = None  # if FFmpeg decodes the tracks
+    describe: Callable[[Recording], Description] = lambda _: Description()  # finds `description`
 
     @property
     def rate(self) -> int:
@@ -98,16 +125,9 @@ class Recording:
     @cached_property
     def description(self) -> Description:
         """Tags, pictures and chapters in a form that no format owns."""
-        from unhiss.files.tags.common import describe
-
-        return describe(self)
+        return self.describe(self)
 
 
 def block_frames(channels: int) -> int:
     """Frames in a block: enough to hide Python's overhead, few enough to stay in the cache."""
     return max(4096, 65536 // channels)
-
-
-def damaged(reason: str) -> InputError:
-    """The error for a file that is broken in some other way than by being cut off."""
-    return InputError(f"the file is damaged: {reason}")

@@ -14,7 +14,6 @@ import numpy as np
 
 from unhiss.errors import InputError
 from unhiss.files.recording import Recording, Track, Write
-from unhiss.files.tags.positions import rescaled_chunks
 from unhiss.settings import MAX_RATE, MIN_RATE
 
 # Flat to 90% of the lower Nyquist frequency, and 100 dB down above it. The default filter lets
@@ -45,6 +44,8 @@ def at_rate(source: Recording, rate: int, notes: list[str]) -> Recording:
 
     target = replace(source, tracks=[changed(track) for track in source.tracks])
     if source.chunks and source.rate != rate:
+        from unhiss.files.wave.positions import rescaled_chunks  # Few jobs need it.
+
         target.chunks = rescaled_chunks(source.chunks, target.tracks[0], notes)
     return target
 
@@ -68,7 +69,7 @@ class _Resampler:
     """Has no lag, and turns n frames into ceil(n * ratio), as `scipy.signal.resample_poly` does."""
 
     def __init__(self, track: Track) -> None:
-        import av
+        import av  # slow to import
 
         self._av, self._track = av, track
         self._resampler = av.AudioResampler(rate=track.rate, options=_FILTER)

@@ -14,7 +14,26 @@ OnError = Callable[[OSError], object] | None
 
 
 def find_audio(folder: str | os.PathLike[str]) -> Iterator[Path]:
-    """The audio and video files under `folder`, in sorted order, each as soon as it is found."""
+    """Find the audio and video files under a folder, by their names or their content.
+
+    Parameters
+    ----------
+    folder
+        Its sub-folders are searched too. Links are followed, but not in circles.
+
+    Returns
+    -------
+    Iterator[Path]
+        The files in sorted order, each as soon as it is found. A folder that cannot be listed
+        raises OSError when it is reached.
+
+    Examples
+    --------
+    >>> from unhiss.files import find_audio
+    >>> from unhiss.sample import SAMPLE
+    >>> SAMPLE in find_audio(SAMPLE.parent)
+    True
+    """
     return (Path(path) for path in walk(os.fspath(folder)) if looks_like_audio(path))
 
 
@@ -32,7 +51,7 @@ def looks_like_audio(path: str) -> bool:
 def named_like_audio(path: str) -> bool:
     """Whether the name promises a recording. macOS puts its "._" files beside real ones."""
     kind = EXTENSIONS.get(extension(path))
-    return bool(kind and kind.magic) and not os.path.basename(path).startswith("._")
+    return bool(kind and not kind.is_raw) and not os.path.basename(path).startswith("._")
 
 
 def walk(folder: str, *, avoid: str | None = None, on_error: OnError = None) -> Iterator[str]:

@@ -1,4 +1,7 @@
-"""Choosing the writer for an output, and naming what it could not keep."""
+"""Choosing the writer for an output, and naming what it could not keep.
+
+av and soundfile are slow to import, so the writers that use them are imported when needed.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ from unhiss.files.kinds import KINDS, Kind
 from unhiss.files.reading import Place, naming
 from unhiss.files.recording import Recording, Track, Write
 from unhiss.files.resampling import at_rate, check_output_rate, resampling
-from unhiss.files.wave import write_pcm
+from unhiss.files.wave.writer import write_pcm
 
 
 @contextmanager
@@ -43,8 +46,8 @@ def open_output(
             path = stack.enter_context(atomic_write(target, overwrite=overwrite, mode=mode))
             writer = _write_file(os.fspath(path), kind, source, notes)
         else:
-            kind = kind or KINDS["raw" if source.kind.name == "raw" else "wav"]
-            if kind.name not in ("wav", "raw"):
+            kind = kind or (source.kind if source.kind.pipes else KINDS["wav"])
+            if not kind.pipes:
                 raise InputError(f"a pipe carries WAV or raw PCM, not {kind.name}: name a file")
             if isinstance(target, str | os.PathLike):
                 target = stack.enter_context(open(target, "wb"))
@@ -55,8 +58,8 @@ def open_output(
         count = len(source.tracks) if kind.tracks else 1
         if count < len(source.tracks):
             notes.append("not kept: the audio tracks after the first")
-        if source.tracks[0].codec == "float" and kind.name not in ("wav", "aiff", "raw"):
-            write = _watching_peaks(write, kind, source, notes)
+        if source.tracks[0].codec == "float" and not kind.holds_floats:
+            write = _watching_peaks(write, notes)
         yield stack.enter_context(resampling(write, source.tracks[:count])), count
 
 
@@ -72,65 +75,31 @@ def _write_file(path: str, kind: Kind, source: Recording, notes: list[str]) -> I
     writer: AbstractContextManager[Write]
     with ExitStack() as stack:
         if is_same and source.chunks and not source.chunks.pcm:
-            from unhiss.files.compressed_wave import write_compressed
+            from unhiss.files.wave.compressed import write_compressed
 
             writer = write_compressed(path, source, notes)
-        elif kind.name in ("wav", "aiff", "raw"):
+        elif kind.backend == "wave":
             writer = write_pcm(stack.enter_context(open(path, "r+b")), kind, source, seekable=True)
-        elif kind.name in ("flac", "nist"):
-            writer = _write_lossless(path, kind, source, notes)
+        elif kind.backend == "sndfile":
+            from unhiss.files.sndfile.writer import write_lossless
+
+            writer = write_lossless(path, kind, source, notes)
         else:
-            from unhiss.files.mux import write_media
+            from unhiss.files.ffmpeg.writer import write_media
 
             writer = write_media(path, kind, source, notes)
         yield stack.enter_context(writer)
-    if not (is_same and kind.name in ("wav", "aiff", "flac", "raw", "nist")):
-        from unhiss.files.tags.losses import name_losses
+    if not is_same or kind.backend == "ffmpeg":
+        from unhiss.files.losses import name_losses
 
         notes += name_losses(source, path, kind)
     if not kind.tracks and _has_gaps(track):
         notes.append("not kept: the gaps in the audio's time stamps")
 
 
-@contextmanager
-def _write_lossless(path: str, kind: Kind, source: Recording, notes: list[str]) -> Iterator[Write]:
-    """FLAC and SPHERE, through libsndfile where it can."""
-    from unhiss.files.sndfile import SUBTYPES, write_sound
-    from unhiss.files.tags import flac
-
-    track = source.tracks[0]
-    wanted = track.bits or 16
-    if kind.name == "flac" and track.channels > len(flac.IMPLIED):
-        raise InputError(f"FLAC holds up to 8 channels, not {track.channels}: write a .wav")
-    if kind.name == "flac" and track.codec == "flac" and wanted not in (8, 16, 24):
-        from unhiss.files.flac_frames import write_flac
-
-        writer = write_flac(path, track)
-    else:
-        deepest = 24 if kind.name == "flac" else 32
-        bits = min(-(-wanted // 8) * 8, deepest)
-        if bits != wanted or track.codec == "float":
-            notes.append(depth_note(track, bits))
-        codec = track.codec if track.codec in kind.also.split() else "pcm"
-        subtype = next(name for name, held in SUBTYPES.items() if held == (codec, bits))
-        writer = write_sound(path, track, kind.name.upper(), subtype)
-    with writer as write:
-        yield write
-    if kind.name == "flac":
-        flac.carry_over(source, path)
-
-
-def depth_note(track: Track, bits: int) -> str:
-    """The warning for an encoder that lacks the track's depth."""
-    was = f"{track.bits}-bit{' float' if track.codec == 'float' else ''}"
-    return f"not kept: the depth; {was} samples are stored in {bits} bits"
-
-
-def _watching_peaks(write: Write, kind: Kind, source: Recording, notes: list[str]) -> Write:
+def _watching_peaks(write: Write, notes: list[str]) -> Write:
     """Float recorders go past full scale, where integer formats clip."""
     note = "the audio goes past full scale, and was clipped or may clip: a .wav keeps it"
-    if "float" in kind.also or kind.also == "*" or kind.codec == "wavpack":
-        return write
 
     def watched(index: int, block: np.ndarray) -> None:
         if note not in notes and np.abs(block).max() > 1:

@@ -11,11 +11,10 @@ import av
 import numpy as np
 
 from unhiss.errors import InputError
-from unhiss.files.containers import marked_padding, open_container, packets_of
-from unhiss.files.decode import surround_at_back
+from unhiss.files.ffmpeg.containers import marked_padding, open_container, packets_of
+from unhiss.files.ffmpeg.reader import surround_at_back
 from unhiss.files.kinds import Kind
 from unhiss.files.recording import Recording, Track
-from unhiss.files.writing import depth_note
 
 # Each lossy codec's encoder, and the bits a second and channel that a conversion gets.
 _LOSSY = {
@@ -40,7 +39,7 @@ _SURVEYED = 20_000  # packets, about seven minutes
 
 
 @dataclass
-class Encoding:
+class EncoderSettings:
     """The settings of one encoder."""
 
     encoder: str
@@ -68,60 +67,60 @@ class Encoding:
         context.open()
 
 
-def choose(source: Recording, track: Track, kind: Kind, notes: list[str]) -> Encoding:
-    """The encoding of `track` in a file of `kind`."""
-    codec = "wavpack" if kind.name == "wv" else track.codec
+def choose(source: Recording, track: Track, kind: Kind, notes: list[str]) -> EncoderSettings:
+    """The encoder's settings for `track` in a file of `kind`."""
+    codec = kind.codec if kind.codec == "wavpack" else track.codec  # It holds floats too.
     is_same = kind is source.kind
-    fits = is_same or kind.also == "*" or codec in kind.also.split()
+    fits = is_same or kind.keeps(codec)
     if not (fits and codec in (*_LOSSY, *_DEPTHS, *_COMPANDED, "float")):
         codec = kind.codec
-        if is_same and codec != track.codec and kind.name != "wv":
+        if is_same and codec != track.codec:
             notes.append(f"not kept: the codec; {track.codec} has no encoder, and became {codec}")
     if codec in _LOSSY:
-        encoding = _lossy(source, track, codec, notes)
+        settings = _lossy(source, track, codec, notes)
     else:
-        encoding = _lossless(source, track, codec, kind, notes)
-    if encoding.rate != track.rate:
-        notes.append(f"not kept: the rate; {codec} stores {track.rate} Hz as {encoding.rate} Hz")
+        settings = _lossless(source, track, codec, kind, notes)
+    if settings.rate != track.rate:
+        notes.append(f"not kept: the rate; {codec} stores {track.rate} Hz as {settings.rate} Hz")
     if codec != "vorbis":
-        encoding = _with_layout(encoding, track, codec)
-    if codec == "aac" and kind.demuxer == source.kind.demuxer == "mov":
+        settings = _with_layout(settings, track, codec)
+    if codec == "aac" and kind.is_mp4 and source.kind.is_mp4:
         # With the source's delay, packets end where its did, even for players that ignore marks.
-        longer = encoding.source_delay - encoding.delay
-        encoding.lead = longer if 0 < longer < _LONGEST_LEAD else 0
-    return encoding
+        longer = settings.source_delay - settings.delay
+        settings.lead = longer if 0 < longer < _LONGEST_LEAD else 0
+    return settings
 
 
 def _lossless(
     source: Recording, track: Track, codec: str, kind: Kind, notes: list[str]
-) -> Encoding:
-    order = "be" if kind.name == "au" else "le"
+) -> EncoderSettings:
+    order = "be" if kind.order == ">" else "le"
     own = None
     if kind is source.kind and track.codec in ("pcm", "float"):
         with open_container(str(source.path), kind) as container:
             stream: Any = container.streams[track.stream or 0]
             own = stream.codec_context.codec.canonical_name
     if codec in _COMPANDED:
-        return Encoding(_COMPANDED[codec], track.rate, bits=16, format="s16")
+        return EncoderSettings(_COMPANDED[codec], track.rate, bits=16, format="s16")
     if codec == "float":
         name = own or f"pcm_f{track.bits}{order}"
-        return Encoding(name, track.rate, format="dbl" if track.bits == 64 else "flt")
+        return EncoderSettings(name, track.rate, format="dbl" if track.bits == 64 else "flt")
     if codec == "wavpack" and track.codec == "float":
         if track.bits != 32:
-            notes.append(depth_note(track, 32))
-        return Encoding(codec, track.rate)
+            notes.append(track.depth_note(32))
+        return EncoderSettings(codec, track.rate)
     wanted = track.bits or 16
     depths = (wanted,) if own else _DEPTHS[codec][: 2 if track.codec == "float" else None]
     bits = next((depth for depth in depths if depth >= wanted), depths[-1])
     if bits != wanted or track.codec == "float":
-        notes.append(depth_note(track, bits))
+        notes.append(track.depth_note(bits))
     name = (own or f"pcm_s{bits}{order}") if codec == "pcm" else codec
     format = "u8" if bits <= 8 else "s16" if bits <= 16 else "s32"
     options = {"bits_per_raw_sample": str(bits), "strict": "experimental"}  # for 32-bit FLAC
-    return Encoding(name, track.rate, "", min(bits, wanted), format, options=options)
+    return EncoderSettings(name, track.rate, "", min(bits, wanted), format, options=options)
 
 
-def _lossy(source: Recording, track: Track, codec: str, notes: list[str]) -> Encoding:
+def _lossy(source: Recording, track: Track, codec: str, notes: list[str]) -> EncoderSettings:
     name, per_channel = _LOSSY[codec]
     rates = sorted(av.Codec(name, "w").audio_rates or [track.rate])
     rate = next((rate for rate in rates if rate >= track.rate), rates[-1])
@@ -130,15 +129,15 @@ def _lossy(source: Recording, track: Track, codec: str, notes: list[str]) -> Enc
             f"{codec} cannot store {track.rate} Hz: choose from {', '.join(map(str, rates))}"
         )
     usual = per_channel * track.channels // _saving(rate)
-    encoding = Encoding(name, rate, bit_rate=usual)
+    settings = EncoderSettings(name, rate, bit_rate=usual)
     if codec == track.codec:
         with open_container(str(source.path), source.kind) as container:
-            _imitate(encoding, container, container.streams[track.stream or 0], notes)
+            _imitate(settings, container, container.streams[track.stream or 0], notes)
     if codec == track.codec and track.ratio != 1:  # The old delay and header no longer apply.
-        encoding.source_delay, encoding.has_unmarked_delay, encoding.original_rate = 0, False, b""
+        settings.source_delay, settings.has_unmarked_delay, settings.original_rate = 0, False, b""
         if _saving(rate) > _saving(int(rate / track.ratio)):
-            encoding.bit_rate = min(encoding.bit_rate, usual)
-    return encoding
+            settings.bit_rate = min(settings.bit_rate, usual)
+    return settings
 
 
 def _saving(rate: int) -> int:
@@ -146,45 +145,45 @@ def _saving(rate: int) -> int:
     return 1 if rate > 24_000 else 2 if rate > 12_000 else 4
 
 
-def _imitate(encoding: Encoding, container: Any, stream: Any, notes: list[str]) -> None:
-    """Give `encoding` the bit rate of `stream`, and what else its packets show."""
+def _imitate(settings: EncoderSettings, container: Any, stream: Any, notes: list[str]) -> None:
+    """Give `settings` the bit rate of `stream`, and what else its packets show."""
     context = stream.codec_context
     sizes: list[int] = []
     times: list[int] = []
     with suppress(InputError):  # Decoding will report it.
         for packet in islice(packets_of(container, [stream]), _SURVEYED):
             if not sizes:
-                encoding.has_unmarked_delay = not packet.has_sidedata("skip_samples")
-                encoding.source_delay = marked_padding(packet)[0]
+                settings.has_unmarked_delay = not packet.has_sidedata("skip_samples")
+                settings.source_delay = marked_padding(packet)[0]
             sizes.append(packet.size)
             times.append(packet.pts or 0)
     seconds = (times[-1] - times[0]) * stream.time_base if times else 0
     measured = round(8 * sum(sizes[:-1]) / seconds) if seconds > 0 else 0
-    encoding.bit_rate = context.bit_rate or measured or encoding.bit_rate
+    settings.bit_rate = context.bit_rate or measured or settings.bit_rate
 
-    if encoding.encoder == "libmp3lame" and len(sizes) > 2:
+    if settings.encoder == "libmp3lame" and len(sizes) > 2:
         usual = np.median(sizes)
         if np.mean(np.abs(np.subtract(sizes, usual)) > 1) < 0.01:  # A constant bit rate.
-            encoding.bit_rate = (
+            settings.bit_rate = (
                 round(usual * context.sample_rate / context.frame_size / 1000) * 8000
             )
         else:
-            encoding.options["abr"] = "1"
+            settings.options["abr"] = "1"
             if measured and len(sizes) < _SURVEYED:
-                encoding.bit_rate = measured
-    elif encoding.encoder == "libopus":
-        encoding.original_rate = (context.extradata or b"")[12:16]
+                settings.bit_rate = measured
+    elif settings.encoder == "libopus":
+        settings.original_rate = (context.extradata or b"")[12:16]
         low, high = 6_000 * context.channels, 256_000 * context.channels
-        encoding.bit_rate = min(max(encoding.bit_rate, low), high)
-    elif encoding.encoder == "aac" and (profile := context.profile or "LC") != "LC":
+        settings.bit_rate = min(max(settings.bit_rate, low), high)
+    elif settings.encoder == "aac" and (profile := context.profile or "LC") != "LC":
         factor = 2 if profile.startswith("HE") else 1  # LC would sound poor at HE-AAC's rates.
-        encoding.bit_rate *= factor
+        settings.bit_rate *= factor
         notes.append(
-            f"not kept: the AAC profile; {profile} became LC at {encoding.bit_rate // 1000} kbit/s"
+            f"not kept: the AAC profile; {profile} became LC at {settings.bit_rate // 1000} kbit/s"
         )
 
 
-def _with_layout(encoding: Encoding, track: Track, codec: str) -> Encoding:
+def _with_layout(settings: EncoderSettings, track: Track, codec: str) -> EncoderSettings:
     """The first layout that the encoder accepts. Trying it also measures the encoder's delay."""
     count, mask = track.channels, track.speakers
     masks = [mask, surround_at_back(mask)] if mask.bit_count() == count else []
@@ -192,14 +191,14 @@ def _with_layout(encoding: Encoding, track: Track, codec: str) -> Encoding:
         masks.reverse()
     if count <= 2 and (codec in _LOSSY or codec == "alac"):
         masks = []
-    candidates = [replace(encoding, layout=hex(each)) for each in masks]
-    unnamed = replace(encoding, layout=f"{count} channels")
+    candidates = [replace(settings, layout=hex(each)) for each in masks]
+    unnamed = replace(settings, layout=f"{count} channels")
     if codec == "opus":
         unnamed.options = {"mapping_family": "255"}
     if count > 2 and codec not in ("aac", "alac"):
         candidates.append(unnamed)
     if count <= len(_LAYOUTS):
-        candidates += [replace(encoding, layout=name) for name in _LAYOUTS[count - 1]]
+        candidates += [replace(settings, layout=name) for name in _LAYOUTS[count - 1]]
     for candidate in candidates:
         with suppress(av.FFmpegError, ValueError):
             candidate.delay = measure_delay(candidate, count)
@@ -209,12 +208,12 @@ def _with_layout(encoding: Encoding, track: Track, codec: str) -> Encoding:
     )
 
 
-def measure_delay(encoding: Encoding, channels: int) -> int:
+def measure_delay(settings: EncoderSettings, channels: int) -> int:
     """The frames that the encoder puts before the audio."""
-    context: Any = av.CodecContext.create(encoding.encoder, "w")
-    encoding.apply(context)
+    context: Any = av.CodecContext.create(settings.encoder, "w")
+    settings.apply(context)
     silence = np.zeros((1, 2048 * channels), np.float32)
-    frame = av.AudioFrame.from_ndarray(silence, "flt", encoding.layout)
-    frame.sample_rate, frame.pts, frame.time_base = encoding.rate, 0, context.time_base
+    frame = av.AudioFrame.from_ndarray(silence, "flt", settings.layout)
+    frame.sample_rate, frame.pts, frame.time_base = settings.rate, 0, context.time_base
     packets = context.encode(frame) + context.encode(None)
     return int(-packets[0].pts)

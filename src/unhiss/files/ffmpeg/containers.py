@@ -15,20 +15,13 @@ from av.container import InputContainer
 from av.stream import Discard, Stream
 
 from unhiss.errors import InputError
+from unhiss.files.damage import damaged
 from unhiss.files.kinds import KINDS, Kind
-from unhiss.files.recording import NotAudioError, damaged
+from unhiss.files.recording import NotAudioError
 from unhiss.files.walk import named_like_audio
 
 # No playlist, script or manifest is among these, and `mov` follows no reference unless told to.
-_BARE = {
-    "mp3": "mp3",
-    "mp2": "mp3",
-    "adts": "aac",
-    "ac3": "ac3",
-    "eac3": "eac3",
-    "mpegts": "mpegts",
-}
-_DEMUXERS = ",".join({kind.demuxer for kind in KINDS.values()} - {""} | {*_BARE.values()})
+_DEMUXERS = ",".join({kind.demuxer or kind.probed for kind in KINDS.values()} - {""})
 _CONVINCING = 4  # frames in a row
 # Tags need not be valid UTF-8. From version 19, PyAV lets them through unasked.
 ANY_TEXT: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__ < "19" else {}
@@ -66,7 +59,7 @@ def decodes_as(head: bytes, kind: Kind) -> bool:
     """Whether `head` is the start of a stream of frames, whose magic is too short to be sure of."""
     with (
         suppress(av.FFmpegError, IndexError),
-        av.open(io.BytesIO(head), "r", format=_BARE[kind.name]) as container,
+        av.open(io.BytesIO(head), "r", format=kind.probed) as container,
     ):
         container.streams.audio[0].codec_context.options = {"err_detect": "crccheck+explode"}
         return len(list(islice(container.decode(audio=0), _CONVINCING))) == _CONVINCING

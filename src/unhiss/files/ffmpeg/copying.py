@@ -13,22 +13,22 @@ from av.container import OutputContainer
 from av.stream import Disposition
 
 from unhiss.errors import InputError
-from unhiss.files.containers import ANY_TEXT
-from unhiss.files.demuxer import Pass
+from unhiss.files.ffmpeg.containers import ANY_TEXT
+from unhiss.files.ffmpeg.demuxer import SharedContainer
+from unhiss.files.ffmpeg.metadata import is_chapter_list, still_true
 from unhiss.files.kinds import Kind
-from unhiss.files.tags.common import is_chapter_list, lasting
 
 
 @contextmanager
 def open_muxer(target: Any, kind: Kind) -> Iterator[OutputContainer]:
     """An output that holds no random numbers or dates, so that every run gives the same bytes."""
     options = {"fflags": "+bitexact"}
-    if kind.name == "ipod":  # PyAV will not put a PNG cover in FFmpeg's own variant for M4A.
-        options["brand"] = "M4A "
+    if kind.brand:  # PyAV will not put a PNG cover in FFmpeg's own variant for M4A.
+        options["brand"] = kind.brand
     output = av.open(
         target,
         "w",
-        format="mp4" if kind.name == "ipod" else kind.name,
+        format="mp4" if kind.brand else kind.name,
         container_options=options,
         **ANY_TEXT,
     )
@@ -44,7 +44,7 @@ def open_muxer(target: Any, kind: Kind) -> Iterator[OutputContainer]:
 class Copier:
     """Carries the streams that are not audio from `source`, if there is one, to `output`."""
 
-    def __init__(self, source: Pass | None, output: OutputContainer, kind: Kind) -> None:
+    def __init__(self, source: SharedContainer | None, output: OutputContainer, kind: Kind) -> None:
         self._source, self._output, self._kind = source, output, kind
         self._waiting = list(filter(self._wants, source.container.streams)) if source else []
         self._copies: dict[int, Any] = {}
@@ -89,7 +89,7 @@ class Copier:
             or Disposition.attached_pic in stream.disposition
             or is_chapter_list(stream, self._source.container)
             # Of MP4's data tracks, the muxer can describe only GoPro's.
-            or (stream.type == "data" and self._kind.demuxer == "mov" and stream.name != "bin_data")
+            or (stream.type == "data" and self._kind.is_mp4 and stream.name != "bin_data")
             or (stream.type == "video" and not self._kind.video)
         )
 
@@ -97,7 +97,7 @@ class Copier:
         """Muxers refuse some streams only when they write the header, so write one."""
         try:
             with open_muxer(io.BytesIO(), self._kind) as trial:
-                trial.add_stream({"webm": "libopus"}.get(self._kind.name, "aac"), 48000)
+                trial.add_stream("libopus" if self._kind.codec == "opus" else "aac", 48000)
                 _add_copy(trial, stream, keep_tag)
                 trial.start_encoding()
         except (av.FFmpegError, ValueError):
@@ -107,7 +107,7 @@ class Copier:
 
 def _add_copy(output: OutputContainer, stream: Any, keep_tag: bool) -> Any:
     copy = output.add_stream_from_template(stream, opaque=True)
-    copy.metadata.update(lasting(stream.metadata))
+    copy.metadata.update(still_true(stream.metadata))
     copy.disposition = stream.disposition
     if output.format.name in ("mov", "mp4"):
         copy.metadata.pop("timecode", None)  # See `tags.mp4`.

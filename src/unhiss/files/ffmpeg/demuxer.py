@@ -17,7 +17,7 @@ import av
 from av.stream import Discard
 
 from unhiss.errors import InputError
-from unhiss.files.containers import open_container, packets_of
+from unhiss.files.ffmpeg.containers import open_container, packets_of
 from unhiss.files.kinds import Kind
 
 _WAITING_BYTES = 16 << 20  # a few seconds of all but the densest video
@@ -29,13 +29,13 @@ class Demuxer:
 
     def __init__(self, path: str, kind: Kind) -> None:
         self._path, self._kind = path, kind
-        self._latest: Pass | None = None
+        self._latest: SharedContainer | None = None
 
     @contextmanager
-    def join(self, track: int | None) -> Iterator[Pass]:
+    def join(self, track: int | None) -> Iterator[SharedContainer]:
         """A pass for the audio stream with the index `track` or, given None, for all the rest."""
         if not (self._latest and self._latest.readers and track in self._latest.vacant):
-            self._latest = Pass(self._path, self._kind)
+            self._latest = SharedContainer(self._path, self._kind)
         joined = self._latest
         joined.vacant.remove(track)
         joined.readers += 1
@@ -53,7 +53,7 @@ class _Queue:
     size: int = 0
 
 
-class Pass:
+class SharedContainer:
     """An open container, and the packets that it has read ahead of each reader."""
 
     def __init__(self, path: str, kind: Kind) -> None:

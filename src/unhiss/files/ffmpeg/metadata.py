@@ -1,13 +1,12 @@
-"""Tags, pictures and chapters in FFmpeg's terms, which carry them from one format to another."""
+"""Reading and writing tags, pictures and chapters through FFmpeg."""
 
 from __future__ import annotations
 
 import io
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import av
 from av.container import InputContainer, OutputContainer
@@ -15,7 +14,8 @@ from av.stream import Disposition, Stream
 from av.video.stream import VideoStream
 
 from unhiss.errors import InputError
-from unhiss.files.containers import ANY_TEXT, open_container
+from unhiss.files.description import ROLES, Description, Picture
+from unhiss.files.ffmpeg.containers import ANY_TEXT, open_container
 from unhiss.files.kinds import Kind
 from unhiss.files.recording import Recording
 from unhiss.files.tags.positions import rescaled_tag
@@ -27,56 +27,15 @@ _TECHNICAL = re.compile(
     r"|number_of_(frames|bytes).*|_statistics.*|waveformatextensible_channel_mask|tlen",
     re.IGNORECASE,
 )
-# Picture types 0 to 20 of ID3 and FLAC, as FFmpeg names them.
-_ROLES = (
-    *("Other", "32x32 pixels 'file icon'", "Other file icon", "Cover (front)", "Cover (back)"),
-    *("Leaflet page", "Media (e.g. label side of CD)", "Lead artist/lead performer/soloist"),
-    *("Artist/performer", "Conductor", "Band/Orchestra", "Composer", "Lyricist/text writer"),
-    *("Recording Location", "During recording", "During performance"),
-    *("Movie/video screen capture", "A bright coloured fish", "Illustration"),
-    *("Band/artist logotype", "Publisher/Studio logotype"),
-)
-_FRONT_COVER = 3
-
-
-@dataclass
-class Picture:
-    data: bytes
-    codec: str
-    width: int
-    height: int
-    metadata: dict[str, str]
-
-    @property
-    def mime(self) -> str:
-        return f"image/{self.codec.replace('mjpeg', 'jpeg')}"
-
-    @property
-    def title(self) -> str:
-        return self.metadata.get("title", "")
-
-    @property
-    def role(self) -> int:
-        name = self.metadata.get("comment", "")
-        return _ROLES.index(name) if name in _ROLES else _FRONT_COVER
-
-
-@dataclass
-class Description:
-    tags: dict[str, str] = field(default_factory=dict)
-    pictures: list[Picture] = field(default_factory=list)
-    chapters: list[Any] = field(default_factory=list)
-    others: list[str] = field(default_factory=list)  # the types of the streams that are not audio
-    layouts: list[av.AudioLayout] = field(default_factory=list)  # of each audio track
 
 
 def describe(recording: Recording) -> Description:
     """What FFmpeg finds in a recording; nothing if it cannot open it."""
     chunks = recording.chunks
     with suppress(InputError, av.FFmpegError):
-        if recording.path and recording.kind.name != "raw":
+        if recording.path and not recording.kind.is_raw:
             found = describe_file(recording.path, recording.kind)
-            return replace(found, tags=lasting(found.tags, recording.ratio))
+            return replace(found, tags=still_true(found.tags, recording.ratio))
         if chunks and chunks.magic == b"RIFF":  # A pipe: show FFmpeg the header again.
             body = b"WAVE" + chunks.pack([*chunks.before, (b"data", bytes(1024))])
             header = io.BytesIO(chunks.pack([(b"RIFF", body)]))
@@ -91,7 +50,7 @@ def describe_file(path: str, kind: Kind) -> Description:
         return _describe(container, kind)
 
 
-def lasting(metadata: dict[str, str], ratio: Fraction = Fraction(1)) -> dict[str, str]:
+def still_true(metadata: dict[str, str], ratio: Fraction = Fraction(1)) -> dict[str, str]:
     """The tags that stay true after encoding again, at `ratio` times the rate."""
     return {
         name: rescaled_tag(name, value, ratio)
@@ -132,7 +91,7 @@ def add_pictures(output: OutputContainer, pictures: list[Picture]) -> list[av.Pa
                 picture.codec, width=picture.width, height=picture.height
             )
             stream.disposition = Disposition.attached_pic
-            stream.metadata.update({**picture.metadata, "comment": _ROLES[picture.role]})
+            stream.metadata.update({**picture.metadata, "comment": ROLES[picture.role]})
             packet: av.Packet = av.Packet(picture.data)
             packet.stream, packet.pts, packet.dts = stream, 0, 0
             packets.append(packet)
@@ -141,8 +100,8 @@ def add_pictures(output: OutputContainer, pictures: list[Picture]) -> list[av.Pa
 
 def _describe(container: InputContainer, kind: Kind) -> Description:
     audio = container.streams.audio
-    tags = {**container.metadata, **(audio[0].metadata if audio and kind.demuxer == "ogg" else {})}
-    found = Description({name.lower(): value for name, value in lasting(tags).items()})
+    tags = {**container.metadata, **(audio[0].metadata if audio and kind.is_ogg else {})}
+    found = Description({name.lower(): value for name, value in still_true(tags).items()})
     found.chapters = container.chapters()
     found.layouts = [each.codec_context.layout for each in audio if each.codec_context]
     covers = [stream for stream in container.streams if is_picture(stream)]

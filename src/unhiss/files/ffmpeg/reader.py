@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from itertools import islice
@@ -14,32 +15,30 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from unhiss.errors import InputError
-from unhiss.files import integrity
-from unhiss.files.containers import open_container, packets_of
-from unhiss.files.demuxer import Demuxer
+from unhiss.files.damage import CUT_OFF, TOO_SHORT, damaged
+from unhiss.files.ffmpeg.containers import open_container, packets_of
+from unhiss.files.ffmpeg.demuxer import Demuxer
+from unhiss.files.formats import integrity
+from unhiss.files.formats.pcm import to_float
 from unhiss.files.kinds import KINDS, Kind
-from unhiss.files.pcm import to_float
-from unhiss.files.recording import (
-    CUT_OFF,
-    TOO_SHORT,
-    NotAudioError,
-    Recording,
-    Track,
-    block_frames,
-    damaged,
-)
+from unhiss.files.recording import NotAudioError, Recording, Track, block_frames
 from unhiss.files.tags import id3
 
 # In the order of the bits in a channel mask.
 _SPEAKERS = "FL FR FC LFE BL BR FLC FRC BC SL SR TC TFL TFC TFR TBL TBC TBR"
 _BITS = {name: 1 << bit for bit, name in enumerate(_SPEAKERS.split())}
 _CHECKSUMMED = ("flac", "wavpack", "tta", "ac3", "eac3")
-_COUNTED = ("flac", "wv", "ape")  # These state their exact length, and number their frames.
-_FRAMED = ("wv", "ogg", "mov", "matroska")  # `integrity` knows for certain if these are cut off.
 _LARGEST_FRAME = 8192
 
 
-def read_media(path: str, kind: Kind | None, notes: list[str]) -> Recording:
+@dataclass(kw_only=True)
+class Media(Recording):
+    """A recording whose tracks FFmpeg decodes."""
+
+    demuxer: Demuxer
+
+
+def read_media(path: str, kind: Kind | None, notes: list[str]) -> Media:
     """Describe the audio tracks of `path`. The file is opened anew when they are read."""
     is_cut = bool(kind and integrity.is_cut_off(path, kind))
     if is_cut:
@@ -52,7 +51,7 @@ def read_media(path: str, kind: Kind | None, notes: list[str]) -> Recording:
             raise NotAudioError("the file has no audio track")
         if kind is None or not kind.demuxer:
             kind = _kind_of(container)
-        recording = Recording(path, kind, [], notes, demuxer=Demuxer(path, kind))
+        recording = Media(path, kind, [], notes, demuxer=Demuxer(path, kind))
         recording.tracks += [_track(recording, container, stream) for stream in streams]
     return recording
 
@@ -75,11 +74,10 @@ def _kind_of(container: InputContainer) -> Kind:
     context = container.streams.audio[0].codec_context
     if name == "mp3" and context and context.codec.canonical_name == "mp2":
         name = "mp2"
-    name = {"aac": "adts", "nistsphere": "nist"}.get(name, name)
-    return KINDS[name]
+    return KINDS.get(name) or next(k for k in KINDS.values() if name in (k.demuxer, k.probed))
 
 
-def _track(recording: Recording, container: InputContainer, stream: AudioStream) -> Track:
+def _track(recording: Media, container: InputContainer, stream: AudioStream) -> Track:
     context = stream.codec_context
     if context is None:
         raise InputError(f"there is no decoder for the codec of stream {stream.index}")
@@ -123,19 +121,19 @@ def _codec_and_depth(recording: Recording, stream: AudioStream) -> tuple[str, in
     return name, None
 
 
-def _blocks(recording: Recording, track: Track) -> Iterator[np.ndarray]:
+def _blocks(recording: Media, track: Track) -> Iterator[np.ndarray]:
     """Decoded frames, gathered into blocks."""
-    assert recording.demuxer and track.stream is not None
+    assert track.stream is not None
     with recording.demuxer.join(track.stream) as joined:
         container, packets = joined.container, joined.packets([track.stream])
         stream = container.streams[track.stream]
         assert isinstance(stream, AudioStream)
-        end = _stated_end(container, stream, track) if recording.kind.demuxer == "mov" else None
+        end = _stated_end(container, stream, track) if recording.kind.is_mp4 else None
         held: list[np.ndarray] = []
         done = count = 0
         track.starts.clear()
         track.shifts.clear()
-        for frame in _frames(container, stream, packets, recording.notes):
+        for frame in _frames(recording, stream, packets):
             if (frame.sample_rate, frame.layout.nb_channels) != (track.rate, track.channels):
                 raise InputError(
                     f"the audio changes from {track.rate} Hz and {track.channels} channels to "
@@ -158,14 +156,14 @@ def _blocks(recording: Recording, track: Track) -> Iterator[np.ndarray]:
             yield _joined(held, track)[:count]
     if not done + count and track.frames:
         raise InputError("the file holds no audio: it is cut off, or only refers to another file")
-    if recording.kind.name in _COUNTED and done + count < (track.frames or 0):
+    if recording.kind.counted and done + count < (track.frames or 0):
         recording.notes.append(CUT_OFF)
-    elif recording.kind.name in _COUNTED and 0 < (track.frames or 0) < done + count:
+    elif recording.kind.counted and 0 < (track.frames or 0) < done + count:
         recording.notes.append(TOO_SHORT)
 
 
 def _frames(
-    container: InputContainer, stream: AudioStream, packets: Iterator[av.Packet], notes: list[str]
+    recording: Recording, stream: AudioStream, packets: Iterator[av.Packet]
 ) -> Iterator[av.AudioFrame]:
     """A bad packet is damage, except where a bare stream of frames starts late or is cut off."""
     context = stream.codec_context
@@ -173,8 +171,8 @@ def _frames(
     if context.codec.canonical_name in _CHECKSUMMED:
         context.options = {"err_detect": "crccheck+explode"}
     seconds, failure = 0.0, None
-    is_framed = container.format.name.startswith(_FRAMED)
-    if container.format.name == "mp3":
+    notes, is_framed = recording.notes, recording.kind.framed
+    if recording.kind.probed == "mp3":
         packets = _without_tags(packets)
     while True:
         try:
@@ -234,7 +232,7 @@ def _joined(held: list[np.ndarray], track: Track) -> np.ndarray:
 
 def _follow_clock(kind: Kind, track: Track, frame: av.AudioFrame, position: int) -> None:
     """Note where time stamps leave the count of samples, as when a screen recorder stalls."""
-    if frame.time is None or not (kind.tracks or kind.name in _COUNTED):
+    if frame.time is None or not (kind.tracks or kind.counted):
         return
     shift = Fraction(round(frame.time * track.rate) - position, track.rate)
     # Matroska rounds to milliseconds, and Vorbis muxers differ by a block on when a packet starts.

@@ -15,10 +15,10 @@ import soundfile
 from av.container import OutputContainer
 
 from unhiss.errors import InputError
-from unhiss.files.encoder import mark_padding
-from unhiss.files.encoding import Encoding
+from unhiss.files.ffmpeg.codec_choice import EncoderSettings
+from unhiss.files.ffmpeg.encoder import mark_padding
+from unhiss.files.formats.ogg import Packets
 from unhiss.files.recording import Track
-from unhiss.files.tags.ogg import Packets
 
 _NO_SPOOL = "cannot encode Vorbis: the folder for temporary files is full"
 # Where each of Vorbis's channels is in the order of WAV and FFmpeg.
@@ -37,9 +37,9 @@ class VorbisEncoder:
     """PyAV's wheels lack libvorbis and libsndfile has it, so its Ogg pages are unpacked here."""
 
     def __init__(
-        self, output: OutputContainer, encoding: Encoding, track: Track, stack: ExitStack
+        self, output: OutputContainer, settings: EncoderSettings, track: Track, stack: ExitStack
     ) -> None:
-        quality = _vorbis_quality(track, encoding.bit_rate)
+        quality = _vorbis_quality(track, settings.bit_rate)
         sample = io.BytesIO(_vorbis_sample(track, quality))
         template = stack.enter_context(av.open(sample, "r", format="ogg")).streams.audio[0]
         self.stream: Any = output.add_stream_from_template(template)

@@ -14,31 +14,27 @@ from av.container import InputContainer, OutputContainer
 from av.stream import Stream
 
 from unhiss.errors import InputError
-from unhiss.files.containers import url
-from unhiss.files.copying import Copier, open_muxer
-from unhiss.files.encoder import FFmpegEncoder
-from unhiss.files.encoding import Encoding, choose
-from unhiss.files.integrity import W64_DATA
+from unhiss.files.ffmpeg.codec_choice import EncoderSettings, choose
+from unhiss.files.ffmpeg.containers import url
+from unhiss.files.ffmpeg.copying import Copier, open_muxer
+from unhiss.files.ffmpeg.encoder import FFmpegEncoder
+from unhiss.files.ffmpeg.metadata import add_pictures, still_true
+from unhiss.files.ffmpeg.reader import Media
+from unhiss.files.ffmpeg.vorbis_encoder import VorbisEncoder
+from unhiss.files.formats.integrity import W64_DATA
 from unhiss.files.kinds import Kind
 from unhiss.files.recording import Recording, Track, Write
-from unhiss.files.tags import id3, mp4, ogg
-from unhiss.files.tags.common import add_pictures, lasting
-from unhiss.files.vorbis import VorbisEncoder
-
-_OUTER_TAGS = ("mp3", "mp2", "adts", "ac3", "eac3", "wv")
-# These cannot tell a player to skip the encoder's delay.
-_NOT_GAPLESS = ("adts", "mp2", "ac3", "eac3", "avi", "flv", "mpegts")
-_WITH_COVERS = ("mp3", "ipod", "mp4", "matroska")
+from unhiss.files.tags import comments, id3, mp4, ogg
 
 
 @contextmanager
 def write_media(path: str, kind: Kind, source: Recording, notes: list[str]) -> Iterator[Write]:
     """Encode the audio tracks that `kind` can hold, and copy the other streams between them."""
     tracks = source.tracks if kind.tracks else source.tracks[:1]
-    encodings = [choose(source, track, kind, notes) for track in tracks]
+    all_settings = [choose(source, track, kind, notes) for track in tracks]
     try:
         with ExitStack() as stack:
-            muxer = _Muxer(path, kind, source, encodings, notes, stack)
+            muxer = _Muxer(path, kind, source, all_settings, notes, stack)
             yield muxer.write
             muxer.finish()
     except av.FFmpegError as error:
@@ -58,47 +54,48 @@ class _Muxer:
         path: str,
         kind: Kind,
         source: Recording,
-        encodings: list[Encoding],
+        all_settings: list[EncoderSettings],
         notes: list[str],
         stack: ExitStack,
     ) -> None:
         self._output = output = stack.enter_context(open_muxer(url(path), kind))
-        self._tracks = source.tracks[: len(encodings)]
-        joined = stack.enter_context(source.demuxer.join(None)) if source.demuxer else None
+        self._tracks = source.tracks[: len(all_settings)]
+        joined = (
+            stack.enter_context(source.demuxer.join(None)) if isinstance(source, Media) else None
+        )
         original = joined.container if joined else None
         self._is_timed = kind.tracks and source.kind.tracks
         self._copier = Copier(joined if self._is_timed else None, output, kind)
         self._encoders: list[FFmpegEncoder | VorbisEncoder] = []
-        for track, encoding in zip(self._tracks, encodings, strict=True):
+        for track, settings in zip(self._tracks, all_settings, strict=True):
             self._copier.add_streams(before=track.stream or 0)
             stream = original.streams[track.stream or 0] if original else None
             encoder: FFmpegEncoder | VorbisEncoder
-            if encoding.encoder == "vorbis":
-                encoder = VorbisEncoder(output, encoding, track, stack)
-            elif stream and _keeps_delay(kind, encoding, stream):
-                encoder = FFmpegEncoder(output, encoding, track.rate, replacing=stream)
+            if settings.encoder == "vorbis":
+                encoder = VorbisEncoder(output, settings, track, stack)
+            elif stream and _keeps_delay(kind, settings, stream):
+                encoder = FFmpegEncoder(output, settings, track.rate, replacing=stream)
             else:
-                encoder = FFmpegEncoder(output, encoding, track.rate)
-                # These two keep a video in sync all the same, by moving every stream.
-                is_stamped = self._is_timed and kind.name in ("flv", "mpegts")
-                if kind.name in _NOT_GAPLESS and encoding.delay and not is_stamped:
-                    late = 1000 * encoding.delay / encoding.rate
+                encoder = FFmpegEncoder(output, settings, track.rate)
+                is_lost = kind.delay == "lost" or (kind.delay == "moved" and not self._is_timed)
+                if is_lost and settings.delay:
+                    late = 1000 * settings.delay / settings.rate
                     notes.append(f"not kept: the alignment; the audio starts {late:.0f} ms late")
             if stream and self._is_timed:
-                encoder.stream.metadata.update(lasting(stream.metadata))
+                encoder.stream.metadata.update(still_true(stream.metadata))
                 encoder.stream.disposition = stream.disposition
             self._encoders.append(encoder)
         self._copier.add_streams()
         self.audio_bytes = 0
         self._is_alone = len(output.streams) == 1
-        self._last: list[int | None] = [None] * len(encodings)
-        if kind.demuxer == "mov":  # The default of milliseconds would round the length.
-            output.container_options["movie_timescale"] = str(encodings[0].rate)
-        elif kind.demuxer == "ogg":  # FFmpeg misjudges the length of Vorbis that fills one page.
+        self._last: list[int | None] = [None] * len(all_settings)
+        if kind.is_mp4:  # The default of milliseconds would round the length.
+            output.container_options["movie_timescale"] = str(all_settings[0].rate)
+        elif kind.is_ogg:  # FFmpeg misjudges the length of Vorbis that fills one page.
             quarter = 250_000 * (source.frames or source.rate) // source.rate
             output.container_options["page_duration"] = str(min(max(quarter, 1), 1_000_000))
         tagged = original if self._is_timed else None
-        covers, self.add_tags = _prepare_tags(output, path, kind, source, tagged, encodings[0])
+        covers, self.add_tags = _prepare_tags(output, path, kind, source, tagged, all_settings[0])
         output.start_encoding()
         output.mux(covers)
 
@@ -127,10 +124,10 @@ class _Muxer:
         packet.pts = packet.dts = pts if last is None else max(pts, last + 1)
 
 
-def _keeps_delay(kind: Kind, encoding: Encoding, stream: Stream) -> bool:
+def _keeps_delay(kind: Kind, settings: EncoderSettings, stream: Stream) -> bool:
     """Whether to leave the encoder's delay in the audio, as the source does, and not mark it."""
-    marks_exactly = kind.name == "mp3" or (kind.demuxer == "mov" and not stream.start_time)
-    has_delay = encoding.has_unmarked_delay and encoding.encoder not in ("libopus", "wmav2")
+    marks_exactly = kind.delay == "exact" or (kind.is_mp4 and not stream.start_time)
+    has_delay = settings.has_unmarked_delay and settings.encoder not in ("libopus", "wmav2")
     return has_delay and not marks_exactly
 
 
@@ -148,31 +145,31 @@ def _prepare_tags(
     kind: Kind,
     source: Recording,
     original: InputContainer | None,
-    encoding: Encoding,
+    settings: EncoderSettings,
 ) -> tuple[list[av.Packet], Callable[[], object]]:
     """Give the muxer the tags. Return the covers to mux, and what to do to the finished file."""
-    if kind.name in _OUTER_TAGS and kind is source.kind and source.path:
+    if kind.has_outer_tags and kind is source.kind and source.path:
         return [], partial(id3.carry_over, source.path, path)
-    if kind.demuxer == "ogg" and encoding.encoder != "flac":
-        entries = ogg.comments_for(source)
+    if kind.is_ogg and settings.encoder != "flac":
+        entries = comments.of_recording(source)
         output.metadata.update(ogg.placeholder(entries))
-        return [], partial(ogg.fill_in, path, entries, encoding.original_rate)
+        return [], partial(ogg.fill_in, path, entries, settings.original_rate)
 
     found = source.description
-    output.metadata.update(lasting(original.metadata, source.ratio) if original else found.tags)
-    if kind.demuxer == "mov":  # The muxer would make a track of it, for which it lacks the rate.
+    output.metadata.update(still_true(original.metadata, source.ratio) if original else found.tags)
+    if kind.is_mp4:  # The muxer would make a track of it, for which it lacks the rate.
         output.metadata.pop("timecode", None)
     output.set_chapters(found.chapters)
-    if kind.name == "adts" and found.tags:
-        output.container_options["write_id3v2"] = "1"
-    if kind.demuxer == source.kind.demuxer == "mov" and source.path:
-        same_delay = 0 < encoding.source_delay == encoding.delay + encoding.lead
-        extras = mp4.Extras(source.path, same_delay=same_delay)
-        if extras.is_streamable:
+    if kind.tag_option and found.tags:
+        output.container_options[kind.tag_option] = "1"
+    if kind.is_mp4 and source.kind.is_mp4 and source.path:
+        same_delay = 0 < settings.source_delay == settings.delay + settings.lead
+        kept = mp4.KeptBoxes(source.path, same_delay=same_delay)
+        if kept.is_streamable:
             output.container_options["movflags"] = "+faststart"
-        if kind is source.kind or {kind.name, source.kind.name} == {"ipod", "mp4"}:
-            output.metadata.update(extras.placeholder())
-            if extras.timescale:
-                output.container_options["movie_timescale"] = str(extras.timescale)
-            return [], partial(extras.fill_in, path)
-    return add_pictures(output, found.pictures if kind.name in _WITH_COVERS else []), lambda: None
+        if kind is source.kind or kind.tags == source.kind.tags == "itunes":
+            output.metadata.update(kept.placeholder())
+            if kept.timescale:
+                output.container_options["movie_timescale"] = str(kept.timescale)
+            return [], partial(kept.fill_in, path)
+    return add_pictures(output, found.pictures if kind.covers else []), lambda: None

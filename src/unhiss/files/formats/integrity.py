@@ -9,11 +9,11 @@ import struct
 from typing import BinaryIO
 
 from unhiss.errors import InputError
-from unhiss.files.boxes import boxes
-from unhiss.files.chunks import only_zeros_from
+from unhiss.files.damage import JOINED, damaged
+from unhiss.files.formats import ogg
+from unhiss.files.formats.boxes import boxes
+from unhiss.files.formats.pieces import only_zeros_from
 from unhiss.files.kinds import Kind, skip_id3
-from unhiss.files.recording import JOINED, damaged
-from unhiss.files.tags import ogg
 
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 W64_DATA = bytes.fromhex("64617461f3acd3118cd100c04f8edb8a")
@@ -58,7 +58,7 @@ def _ogg(file: BinaryIO, size: int) -> bool:
     position = 0
     while page := ogg.read_page(file):
         serial, number = page[14:18], int.from_bytes(page[18:22], "little")
-        if ogg.sealed(page) != page or expected.get(serial, number) != number:
+        if ogg.with_checksum(page) != page or expected.get(serial, number) != number:
             raise damaged(f"the Ogg page at byte {position} is corrupt or out of order")
         expected[serial] = number + 1
         if page[5] & ogg.LAST:

@@ -10,7 +10,6 @@ from functools import cache
 import numpy as np
 
 from unhiss.errors import InputError
-from unhiss.files.recording import Track
 
 
 @dataclass(frozen=True)
@@ -38,15 +37,6 @@ class Pcm:
         bits = int((match[1] or match[2])[1:])
         order = ">" if match[3] == "be" else "<"
         return cls("float" if name[0] == "f" else "pcm", bits // 8, bits, order, name == "u8")
-
-    @classmethod
-    def holding(cls, track: Track, order: str) -> Pcm:
-        """The format that keeps the depth of `track`; 16 bits for a lossy one."""
-        if track.codec in ("ulaw", "alaw"):
-            return cls(track.codec, 1, 16)
-        bits = track.bits or 16
-        codec = "float" if track.codec == "float" else "pcm"
-        return cls(codec, -(-bits // 8), bits, order, unsigned=bits <= 8 and order == "<")
 
     def unpack(self, data: bytes, channels: int) -> np.ndarray:
         """Whole frames of bytes as floats of shape (frames, channels)."""

@@ -13,7 +13,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unhiss.files.pcm import to_integer
+from unhiss.files.formats.pcm import to_integer
 from unhiss.files.recording import Track, Write
 
 _BLOCK = 2048  # samples a frame

@@ -1,17 +1,17 @@
-"""Reading and writing through libsndfile: FLAC, SPHERE, and ADPCM or GSM in WAV and AIFF."""
+"""One track through libsndfile, in any of its formats."""
 
 from __future__ import annotations
 
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import numpy as np
 import soundfile
 
 from unhiss.errors import InputError
-from unhiss.files.pcm import to_integer
+from unhiss.files.formats.pcm import to_integer
 from unhiss.files.recording import Track, Write, block_frames
 
 SUBTYPES = {
@@ -75,7 +75,5 @@ def write_sound(path: str, track: Track, format: str, subtype: str) -> Iterator[
     except (soundfile.SoundFileError, AssertionError) as error:  # It asserts on a short write.
         with open(path, "ab") as file:
             file.write(bytes(1 << 20))  # If the disk is full, let the system say so.
-        reason = str(error)
-        with suppress(AttributeError):
-            reason = error.error_string  # type: ignore[union-attr]
+        reason = getattr(error, "error_string", error)
         raise InputError(f"cannot write this audio as {format}: {reason}") from error

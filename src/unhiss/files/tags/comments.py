@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import base64
 import struct
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from itertools import islice
 
-from unhiss.files.recording import damaged
-
-if TYPE_CHECKING:
-    from unhiss.files.tags.common import Description, Picture
+from unhiss.files.damage import damaged
+from unhiss.files.description import Description, Picture
+from unhiss.files.formats import flac, ogg
+from unhiss.files.recording import Recording
+from unhiss.files.tags.positions import rescaled_comments
 
 PICTURE = b"METADATA_BLOCK_PICTURE="
 SPEAKERS = b"WAVEFORMATEXTENSIBLE_CHANNEL_MASK="
+OGG_SIGNATURES = (b"OpusTags", b"\x03vorbis")  # what an Ogg packet of comments starts with
 # FFmpeg's names, where the convention has another.
 _NAMES = {"album_artist": "albumartist", "track": "tracknumber", "disc": "discnumber"}
 
@@ -41,7 +44,33 @@ def pack(vendor: bytes, comments: list[bytes]) -> bytes:
     return _counted([vendor], "<") + count + _counted(comments, "<")
 
 
-def from_description(description: Description) -> list[bytes]:
+def of_recording(source: Recording) -> list[bytes]:
+    """The tags, pictures and chapters of any recording as comments."""
+    if source.path and source.kind.tags == "flac":
+        return rescaled_comments(of_flac(source.path, pictures=True), source.ratio)
+    if source.path and source.kind.is_ogg:
+        with open(source.path, "rb") as file:
+            packet = next(islice(ogg.Packets(file), 1, 2), b"")
+        for signature in filter(packet.startswith, OGG_SIGNATURES):
+            return rescaled_comments(unpack(packet[len(signature) :])[1], source.ratio)
+    description = source.description
+    pictures = [PICTURE + base64.b64encode(_picture_block(each)) for each in description.pictures]
+    return _from_description(description) + pictures
+
+
+def of_flac(path: str, *, pictures: bool) -> list[bytes]:
+    """The comments of a FLAC file, with the pictures in Ogg's form if asked for."""
+    found = []
+    with open(path, "rb") as file:
+        for kind, body in flac.read_blocks(file):
+            if kind == flac.COMMENTS:
+                found += unpack(body)[1]
+            elif kind == flac.PICTURE and pictures:
+                found.append(PICTURE + base64.b64encode(body))
+    return found
+
+
+def _from_description(description: Description) -> list[bytes]:
     """The tags and chapters of another format, as comments."""
     pairs = [
         (_NAMES.get(name, name).upper(), value)
@@ -57,7 +86,7 @@ def from_description(description: Description) -> list[bytes]:
     return [f"{name}={value}".encode(errors="surrogateescape") for name, value in pairs]
 
 
-def picture_block(picture: Picture) -> bytes:
+def _picture_block(picture: Picture) -> bytes:
     """A picture as FLAC stores it. Ogg holds the same bytes in Base64."""
     texts = [picture.mime.encode(), picture.title.encode(errors="surrogateescape")]
     size = struct.pack(">IIII", picture.width, picture.height, 0, 0)

@@ -1,75 +1,34 @@
-"""FLAC's metadata blocks: comments, pictures, cue sheets and applications' own data."""
+"""FLAC's tags: comments, pictures, cue sheets and applications' own data."""
 
 from __future__ import annotations
 
 import base64
-import re
 from contextlib import suppress
 from fractions import Fraction
-from typing import BinaryIO
 
-from unhiss.files.kinds import skip_id3
-from unhiss.files.recording import JOINED, Recording, damaged
-from unhiss.files.splice import splice
+from unhiss.files.formats.flac import COMMENTS, CUESHEET, PICTURE, SEEKTABLE, Block, read_blocks
+from unhiss.files.formats.pieces import splice
+from unhiss.files.recording import Recording
 from unhiss.files.tags import comments, positions
 from unhiss.files.tags.id3 import outer_tags
 
-STREAMINFO, PADDING, APPLICATION, SEEKTABLE, COMMENTS, CUESHEET, PICTURE = range(7)
-Block = tuple[int, bytes]
 # The speakers that FLAC implies for 1 to 8 channels.
 IMPLIED = (0x4, 0x3, 0x7, 0x33, 0x607, 0x60F, 0x70F, 0x63F)
 
 
-def read_blocks(file: BinaryIO) -> list[Block]:
-    """The metadata blocks. The file is left at the first audio frame."""
-    file.seek(skip_id3(file) + 4)
-    blocks: list[Block] = []
-    while True:
-        head = file.read(4)
-        body = file.read(size := int.from_bytes(head[1:]))
-        if len(head) < 4 or len(body) < size:
-            raise damaged("it ends before its audio begins")
-        blocks.append((head[0] & 0x7F, body))
-        if head[0] & 0x80:
-            return blocks
-
-
-def read_comments(path: str, *, pictures: bool) -> list[bytes]:
-    """The comments, with the pictures in Ogg's form if asked for."""
-    found = []
-    with open(path, "rb") as file:
-        for kind, body in read_blocks(file):
-            if kind == COMMENTS:
-                found += comments.unpack(body)[1]
-            elif kind == PICTURE and pictures:
-                found.append(comments.PICTURE + base64.b64encode(body))
-    return found
-
-
-def checksum_of_all(path: str) -> bytes:
-    """The MD5 that the header states for the audio. Raises if another FLAC follows this one."""
-    with open(path, "rb") as file:
-        stated, tail = read_blocks(file)[0][1][18:], b""
-        while piece := file.read(1 << 20):
-            if re.search(rb"fLaC[\0\x80]\0\0\x22", tail + piece):
-                raise damaged(JOINED)
-            tail = piece[-7:]
-    return stated
-
-
 def speakers(path: str, channels: int) -> int:
     """The channel mask: the one that a comment states, or else the implied one."""
-    for comment in read_comments(path, pictures=False) if channels > 2 else ():
+    for comment in comments.of_flac(path, pictures=False) if channels > 2 else ():
         if comment.upper().startswith(comments.SPEAKERS):
             with suppress(ValueError):
-                return int(comment.removeprefix(comment[: len(comments.SPEAKERS)]), 16)
+                return int(comment[len(comments.SPEAKERS) :], 16)
     return IMPLIED[channels - 1]
 
 
 def carry_over(source: Recording, path: str) -> None:
     """Give the new FLAC file at `path` the metadata of `source`."""
     leading = trailing = b""
-    if source.kind.name == "flac" and source.path:
+    if source.kind.tags == "flac" and source.path:
         leading, trailing = outer_tags(source.path)
         with open(source.path, "rb") as original:
             blocks = [each for each in read_blocks(original)[1:] if each[0] != SEEKTABLE]
@@ -97,10 +56,8 @@ def _rescaled(kind: int, body: bytes, ratio: Fraction) -> bytes:
 
 
 def _converted(source: Recording) -> list[Block]:
-    from unhiss.files.tags.ogg import comments_for
-
     text, pictures = [], []
-    for comment in comments_for(source):
+    for comment in comments.of_recording(source):
         if comment[: len(comments.PICTURE)].upper() == comments.PICTURE:
             with suppress(ValueError):
                 pictures.append((PICTURE, base64.b64decode(comment[len(comments.PICTURE) :])))

@@ -6,8 +6,8 @@ import os
 import re
 import struct
 
+from unhiss.files.formats.pieces import splice
 from unhiss.files.kinds import id3_length, skip_id3
-from unhiss.files.splice import splice
 
 
 def outer_tags(path: str) -> tuple[bytes, bytes]:

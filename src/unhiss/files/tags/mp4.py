@@ -7,7 +7,7 @@ import re
 import struct
 from typing import BinaryIO
 
-from unhiss.files.boxes import box, boxes, children, find, rebuilt
+from unhiss.files.formats.boxes import box, boxes, children, find, rebuilt
 
 _TAGS = (b"udta", b"meta")
 _XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
@@ -16,7 +16,7 @@ _GAPLESS = re.compile(rb"----(?=....mean....com\.apple\.iTunes....name....iTunSM
 _SPARE = 64  # bytes for the link to the time code, and for the header of the padding
 
 
-class Extras:
+class KeptBoxes:
     """What a new file takes over from the one at `path`, byte for byte."""
 
     def __init__(self, path: str, *, same_delay: bool) -> None:

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from unhiss.errors import InputError
-from unhiss.files import headers
-from unhiss.files.chunks import read_chunked
-from unhiss.files.pcm import Pcm
+from unhiss.files.formats.chunks import DERIVED
 from unhiss.files.recording import Recording, Write
-from unhiss.files.sndfile import open_sound, write_sound
-from unhiss.files.wave import DERIVED, LARGEST, write_pcm
+from unhiss.files.sndfile.library import open_sound, write_sound
+from unhiss.files.wave import format_chunk
+from unhiss.files.wave.reader import read_chunked
+from unhiss.files.wave.writer import LARGEST, write_pcm
 
 _FORMAT = (b"fmt ", b"fact", b"COMM", b"FVER", *DERIVED)
 
@@ -26,12 +26,8 @@ def write_compressed(path: str, source: Recording, notes: list[str]) -> Iterator
     kept = [chunk for chunk in chunks.before + chunks.after if chunk[0] not in _FORMAT]
     if track.stream is not None:  # FFmpeg decodes it.
         notes.append(f"not kept: the codec; {track.codec} became PCM")
-        pcm = Pcm.holding(track, chunks.order)
-        make = headers.make_comm if chunks.magic == b"FORM" else headers.make_fmt
-        magic, form = (b"FORM", b"AIFF") if chunks.magic == b"FORM" else (b"RIFF", b"WAVE")
-        plain = replace(
-            chunks, magic=magic, form=form, before=make(track, pcm), after=kept, pcm=pcm
-        )
+        plain = format_chunk.new_chunks(track, source.kind.order)
+        plain.after, plain.trailer = kept, chunks.trailer
         with (
             open(path, "r+b") as file,
             write_pcm(file, source.kind, replace(source, chunks=plain), seekable=True) as write,

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import struct
-from typing import TYPE_CHECKING
 
-from unhiss.files.pcm import Pcm
-from unhiss.files.recording import Track, damaged
-
-if TYPE_CHECKING:
-    from unhiss.files.chunks import Chunk, Chunks
+from unhiss.files.damage import damaged
+from unhiss.files.formats.chunks import Chunk, Chunks
+from unhiss.files.formats.pcm import Pcm
+from unhiss.files.recording import Track
 
 Format = tuple[int, int, Pcm | None, int]  # rate, channels, samples, speakers
 
@@ -70,7 +68,16 @@ def parse_comm(chunks: Chunks) -> Format:
     return rate, channels, pcm, mask if tag == _USE_BITMAP else 0
 
 
-def make_fmt(track: Track, pcm: Pcm) -> list[Chunk]:
+def new_chunks(track: Track, order: str) -> Chunks:
+    """The chunks of a new, untagged WAV or, if `order` is ">", AIFF."""
+    pcm = track.as_pcm(order)
+    if order == "<":
+        return Chunks(b"RIFF", b"WAVE", _make_fmt(track, pcm), pcm=pcm)
+    form = b"AIFF" if pcm.codec == "pcm" else b"AIFC"
+    return Chunks(b"FORM", form, _make_comm(track, pcm), pcm=pcm)
+
+
+def _make_fmt(track: Track, pcm: Pcm) -> list[Chunk]:
     """The format chunks of a new WAV."""
     tag, stride = _WAVE_TAGS[pcm.codec], pcm.width * track.channels
     fields = struct.pack(
@@ -86,7 +93,7 @@ def make_fmt(track: Track, pcm: Pcm) -> list[Chunk]:
     return [fmt] if pcm.codec == "pcm" else [fmt, (b"fact", bytes(4))]
 
 
-def make_comm(track: Track, pcm: Pcm) -> list[Chunk]:
+def _make_comm(track: Track, pcm: Pcm) -> list[Chunk]:
     """The format chunks of a new AIFF, or AIFF-C if the samples are not integers."""
     body = struct.pack(">HIH", track.channels, 0, pcm.bits) + extended(track.rate)
     chunks = [(b"COMM", body)]

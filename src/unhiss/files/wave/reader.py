@@ -10,59 +10,24 @@ import os
 import re
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from io import BufferedIOBase, BytesIO
-from typing import BinaryIO
 
 import numpy as np
 
-from unhiss.files import headers
+from unhiss.files.damage import CUT_OFF, JOINED, TOO_SHORT, damaged
+from unhiss.files.formats.chunks import Chunk, Chunks
+from unhiss.files.formats.pcm import Pcm
+from unhiss.files.formats.pieces import only_zeros_from, read_up_to
 from unhiss.files.kinds import KINDS
-from unhiss.files.pcm import Pcm
-from unhiss.files.recording import (
-    CUT_OFF,
-    JOINED,
-    TOO_SHORT,
-    RawFormat,
-    Recording,
-    Track,
-    block_frames,
-    damaged,
-)
+from unhiss.files.recording import RawFormat, Recording, Track, block_frames
+from unhiss.files.wave import format_chunk
 
-Chunk = tuple[bytes, bytes]
-SOUND = (b"data", b"SSND")
+_SOUND = (b"data", b"SSND")
 _NAME = re.compile(rb"[A-Za-z_][\w ]{3}|\(c\) ")
 _UNKNOWN = 0x7FFF0000  # From here on, a size may be a placeholder.
 _ENDLESS = 1 << 63
 _STRAY = 1024  # bytes after the sound: fewer are junk, more are sound that the header missed
-
-
-@dataclass
-class Chunks:
-    """Everything in the file but its samples."""
-
-    magic: bytes  # RIFF, RIFX, RF64, BW64 or FORM; empty for raw PCM
-    form: bytes  # WAVE, AIFF or AIFC
-    before: list[Chunk] = field(default_factory=list)
-    after: list[Chunk] = field(default_factory=list)
-    trailer: bytes = b""  # a tag that some programs append outside the chunks
-    pcm: Pcm | None = None  # None if the samples are compressed
-
-    @property
-    def order(self) -> str:
-        return ">" if self.magic in (b"RIFX", b"FORM") else "<"
-
-    def get(self, name: bytes) -> bytes:
-        """The content of the first chunk of that name, or nothing."""
-        return next((body for key, body in self.before + self.after if key == name), b"")
-
-    def pack(self, chunks: list[Chunk]) -> bytes:
-        """`chunks` as they are stored."""
-        return b"".join(
-            name + struct.pack(f"{self.order}I", len(body)) + body + b"\0" * (len(body) % 2)
-            for name, body in chunks
-        )
 
 
 def read_chunked(file: BufferedIOBase, head: bytes, path: str | None) -> Recording:
@@ -87,7 +52,7 @@ def read_chunked(file: BufferedIOBase, head: bytes, path: str | None) -> Recordi
     elif size == 0 or _is_placeholder(size):
         size = None
 
-    parse = headers.parse_comm if is_aiff else headers.parse_fmt
+    parse = format_chunk.parse_comm if is_aiff else format_chunk.parse_fmt
     rate, channels, chunks.pcm, speakers = parse(chunks)
     if offset and chunks.pcm and CUT_OFF not in notes:
         frames = int.from_bytes(chunks.get(b"COMM")[2:6])
@@ -173,11 +138,11 @@ def _read_until_sound(
             break
         else:
             name, size = struct.unpack(f"{chunks.order}4sI", head)
-            if name in SOUND and found is chunks.before:
+            if name in _SOUND and found is chunks.before:
                 return int(size)
-            if name in SOUND or name in (b"RIFF", b"RIFX", b"RF64", b"BW64", b"FORM"):
+            if name in _SOUND or name in (b"RIFF", b"RIFX", b"RF64", b"BW64", b"FORM"):
                 raise damaged(JOINED)
-            body = _read_up_to(file, size)
+            body = read_up_to(file, size)
             if len(body) < size:
                 notes.append(f"not kept: the chunk {name.decode('latin-1')!r}, which is cut off")
                 break
@@ -238,12 +203,6 @@ def _fits_low(file: BufferedIOBase, size: int) -> bool:
     return -1 << 23 <= least <= most < 1 << 23 or (least == 0 and most < 1 << 24 and lowest)
 
 
-def only_zeros_from(file: BufferedIOBase | BinaryIO, position: int) -> bool:
-    """Whether the rest of the file is space that was reserved and never written."""
-    file.seek(position)
-    return not any(piece.strip(b"\0") for piece in iter(lambda: file.read(1 << 16), b""))
-
-
 def _is_id3(head: bytes) -> bool:
     return head[:4] in (b"ID3\2", b"ID3\3", b"ID3\4")
 
@@ -251,11 +210,3 @@ def _is_id3(head: bytes) -> bool:
 def _is_placeholder(size: int) -> bool:
     """Whether this is a size that ffmpeg, sox or arecord write when they do not know it."""
     return _UNKNOWN <= size <= 0x80000000 or 0xFFFF0000 <= size <= 0xFFFFFFFF
-
-
-def _read_up_to(file: BufferedIOBase, size: int) -> bytes:
-    """Read in pieces, so that a false size does not reserve gigabytes."""
-    data = bytearray()
-    while len(data) < size and (piece := file.read(min(size - len(data), 1 << 20))):
-        data += piece
-    return bytes(data)

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import io
 
-from unhiss.files.chunks import Chunk, Chunks
-from unhiss.files.kinds import Kind
-from unhiss.files.recording import Recording
+import av
+
+from unhiss.files.description import Description
+from unhiss.files.ffmpeg.containers import ANY_TEXT
+from unhiss.files.ffmpeg.metadata import add_pictures
+from unhiss.files.formats.chunks import Chunk, Chunks
 
 _INFO = {
     "title": b"INAM",
@@ -20,16 +23,8 @@ _INFO = {
 }
 
 
-def tag_chunks(kind: Kind, source: Recording) -> list[Chunk]:
+def tag_chunks(chunks: Chunks, found: Description) -> list[Chunk]:
     """An ID3 chunk, which holds everything, and for WAV the INFO list that more programs read."""
-    if source.kind.name == "raw":
-        return []
-    import av
-
-    from unhiss.files.containers import ANY_TEXT
-    from unhiss.files.tags.common import add_pictures
-
-    found = source.description
     if not (found.tags or found.pictures or found.chapters):
         return []
     # An MP3 with no audio is an ID3 tag and nothing else.
@@ -42,12 +37,12 @@ def tag_chunks(kind: Kind, source: Recording) -> list[Chunk]:
         packets = add_pictures(output, found.pictures)
         output.start_encoding()
         output.mux(packets)
-    if kind.name == "aiff":
+    if chunks.magic == b"FORM":
         return [(b"ID3 ", tag.getvalue())]
     texts = [
         (code, found.tags[name].encode(errors="surrogateescape") + b"\0")
         for name, code in _INFO.items()
         if name in found.tags
     ]
-    info = [(b"LIST", b"INFO" + Chunks(b"RIFF", b"WAVE").pack(texts))] if texts else []
+    info = [(b"LIST", b"INFO" + chunks.pack(texts))] if texts else []
     return [*info, (b"id3 ", tag.getvalue())]

@@ -11,18 +11,15 @@ from io import SEEK_END, BufferedIOBase
 import numpy as np
 
 from unhiss.errors import InputError
-from unhiss.files import headers
-from unhiss.files.chunks import Chunk, Chunks
+from unhiss.files.formats.chunks import DERIVED, Chunk, Chunks
+from unhiss.files.formats.pieces import splice
 from unhiss.files.kinds import Kind
-from unhiss.files.pcm import Pcm
 from unhiss.files.recording import Recording, Write
-from unhiss.files.splice import splice
+from unhiss.files.wave import format_chunk
 
 LARGEST = 0xFFFFFFFF  # what a 32-bit size can state
 _UNKNOWN = 0xFFFFFFFF
 _DS64 = 28  # bytes in RF64's chunk of 64-bit sizes
-# Sizes, peaks, overviews and checksums of the old samples would be false for the new ones.
-DERIVED = (b"ds64", b"PEAK", b"levl", b"ovwf", b"MD5 ")
 
 
 @contextmanager
@@ -66,18 +63,13 @@ def _chunks_for(kind: Kind, source: Recording) -> Chunks:
     track, own = source.tracks[0], source.chunks
     if own and own.pcm and kind is source.kind:
         return own
-    if kind.name == "raw":
-        return Chunks(b"", b"", pcm=own.pcm if own and own.pcm else Pcm.holding(track, "<"))
-    from unhiss.files.tags.riff import tag_chunks
+    if kind.is_raw:
+        return Chunks(b"", b"", pcm=own.pcm if own and own.pcm else track.as_pcm("<"))
+    chunks = format_chunk.new_chunks(track, kind.order)
+    if not source.kind.is_raw:
+        from unhiss.files.wave.tag_chunks import tag_chunks  # It imports av, which is slow.
 
-    if kind.name == "wav":
-        pcm = Pcm.holding(track, "<")
-        chunks = Chunks(b"RIFF", b"WAVE", headers.make_fmt(track, pcm), pcm=pcm)
-    else:
-        pcm = Pcm.holding(track, ">")
-        form = b"AIFF" if pcm.codec == "pcm" else b"AIFC"
-        chunks = Chunks(b"FORM", form, headers.make_comm(track, pcm), pcm=pcm)
-    chunks.before += tag_chunks(kind, source)
+        chunks.before += tag_chunks(chunks, source.description)
     return chunks
 
 
@@ -90,7 +82,11 @@ def _envelope(chunks: Chunks, frames: int | None, stride: int, roomy: bool) -> t
     def stored(some: list[Chunk]) -> bytes:
         count = _UNKNOWN if frames is None else frames
         return chunks.pack(
-            [headers.with_length(chunk, count, order) for chunk in some if chunk[0] not in DERIVED]
+            [
+                format_chunk.with_length(chunk, count, order)
+                for chunk in some
+                if chunk[0] not in DERIVED
+            ]
         )
 
     before, after = stored(chunks.before), b"\0" * (size % 2) + stored(chunks.after)

@@ -1,9 +1,10 @@
-"""Replacing part of a finished file without a second copy of it."""
+"""Reading and moving long stretches of a file in pieces, so that memory stays small."""
 
 from __future__ import annotations
 
 import os
 from io import BufferedIOBase
+from typing import BinaryIO
 
 _PIECE = 1 << 20
 
@@ -22,3 +23,17 @@ def splice(file: BufferedIOBase, start: int, stop: int, data: bytes) -> None:
         file.truncate(end + shift)
     file.seek(start)
     file.write(data)
+
+
+def only_zeros_from(file: BufferedIOBase | BinaryIO, position: int) -> bool:
+    """Whether the rest of the file is space that was reserved and never written."""
+    file.seek(position)
+    return not any(piece.strip(b"\0") for piece in iter(lambda: file.read(1 << 16), b""))
+
+
+def read_up_to(file: BufferedIOBase | BinaryIO, size: int) -> bytes:
+    """Read in pieces, so that a false size does not reserve gigabytes."""
+    data = bytearray()
+    while len(data) < size and (piece := file.read(min(size - len(data), _PIECE))):
+        data += piece
+    return bytes(data)

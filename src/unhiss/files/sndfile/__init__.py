@@ -1,0 +1,1 @@
+"""FLAC, SPHERE, and ADPCM or GSM in WAV and AIFF, through libsndfile."""
