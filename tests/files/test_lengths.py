@@ -129,3 +129,14 @@ def test_what_may_follow_the_sound_is_no_damage(tmp_path, end, tail):
     unhiss.enhance_file(recording(tmp_path / "in.wav"), tmp_path / f"made.{end}")
     audio, notes = cleaned(tmp_path, (tmp_path / f"made.{end}").read_bytes() + tail)
     assert (len(audio), notes) == (len(read_audio(tmp_path / f"made.{end}")[0]), "")
+
+
+@pytest.mark.parametrize("padding", [0, 100])
+@pytest.mark.parametrize("covered", [0, 10, 2000])
+def test_an_id3_size_that_covers_audio_is_named(tmp_path, padding, covered):
+    audio = recording(tmp_path / "plain.mp3", 3).read_bytes()
+    # Audio inside a frame of the tag is none of the recording's.
+    frames = b"GEOB" + struct.pack(">IH", 500, 0) + audio[:500] + bytes(padding)
+    size = bytes(divmod(len(frames) + covered, 128))
+    notes = cleaned(tmp_path, b"ID3\3\0\0\0\0" + size + frames + audio)[1]
+    assert ("covers the start of the audio" in notes) == bool(covered)

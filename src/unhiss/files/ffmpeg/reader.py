@@ -53,6 +53,8 @@ def read_media(path: str, kind: Kind | None, notes: list[str]) -> Media:
             kind = _kind_of(container)
         recording = Media(path, kind, [], notes, demuxer=Demuxer(path, kind))
         recording.tracks += [_track(recording, container, stream) for stream in streams]
+    if kind.has_outer_tags and id3.covers_audio(path):
+        notes.append("the ID3 tag's stated size covers the start of the audio, which was left out")
     return recording
 
 

@@ -17,9 +17,9 @@ class Box(NamedTuple):
     stop: int
 
     def read(self, file: BinaryIO) -> bytes:
-        """The content, without the header."""
-        file.seek(self.body)
-        return file.read(self.stop - self.body)
+        """The content, without the header, as far as the file holds it."""
+        stop = min(self.stop, file.seek(0, io.SEEK_END))
+        return file.read(max(0, stop - file.seek(self.body)))
 
 
 def boxes(file: BinaryIO) -> Iterator[Box]:

@@ -6,6 +6,7 @@ import re
 from typing import BinaryIO
 
 from unhiss.files.damage import JOINED, damaged
+from unhiss.files.formats.pieces import read_up_to
 from unhiss.files.kinds import skip_id3
 
 STREAMINFO, PADDING, APPLICATION, SEEKTABLE, COMMENTS, CUESHEET, PICTURE = range(7)
@@ -18,7 +19,7 @@ def read_blocks(file: BinaryIO) -> list[Block]:
     blocks: list[Block] = []
     while True:
         head = file.read(4)
-        body = file.read(size := int.from_bytes(head[1:]))
+        body = read_up_to(file, size := int.from_bytes(head[1:]))
         if len(head) < 4 or len(body) < size:
             raise damaged("it ends before its audio begins")
         blocks.append((head[0] & 0x7F, body))

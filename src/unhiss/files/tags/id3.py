@@ -7,17 +7,17 @@ import re
 import struct
 
 from unhiss.files.formats.pieces import splice
-from unhiss.files.kinds import id3_length, skip_id3
+from unhiss.files.kinds import HEAD, id3_length, identify, skip_id3
 
 
 def outer_tags(path: str) -> tuple[bytes, bytes]:
     """The tags at the start and at the end of a file."""
     with open(path, "rb") as file:
-        start = skip_id3(file)
         end = file.seek(0, os.SEEK_END)
+        start = min(skip_id3(file), end)
         while True:
             file.seek(max(start, end - 128))
-            length = _last_tag(file.read(max(0, min(128, end - start))))
+            length = _last_tag(file.read(min(128, end - start)))
             if not 0 < length <= end - start:
                 break
             end -= length
@@ -56,6 +56,17 @@ def end_of_tags(data: bytes | bytearray) -> int:
 
 def binary_frames(path: str) -> list[str]:
     """The ID3 frames that FFmpeg skips: all but text, pictures and chapters."""
+    known = ("T", "APIC", "COMM", "USLT", "CHAP", "CTOC", "PRIV")
+    return [name for name in dict.fromkeys(_frames(path)[0]) if not name.startswith(known)]
+
+
+def covers_audio(path: str) -> bool:
+    """Whether the ID3 tag's stated size takes in audio, after its frames and its padding."""
+    return identify(_frames(path)[1].lstrip(b"\0")[:HEAD]) is not None
+
+
+def _frames(path: str) -> tuple[list[str], bytes]:
+    """The names of the frames in the leading tag, and what follows them inside it."""
     tag = outer_tags(path)[0]
     names, position = [], 10
     while tag[3:4] in (b"\3", b"\4") and re.fullmatch(rb"[A-Z\d]{4}", tag[position : position + 4]):
@@ -63,8 +74,7 @@ def binary_frames(path: str) -> list[str]:
         base = 128 if tag[3] == 4 else 256
         digits = reversed(tag[position + 4 : position + 8])
         position += 10 + sum(digit * base**place for place, digit in enumerate(digits))
-    known = ("T", "APIC", "COMM", "USLT", "CHAP", "CTOC", "PRIV")
-    return [name for name in dict.fromkeys(names) if not name.startswith(known)]
+    return names, tag[position:]
 
 
 def _without_gapless(tag: bytes) -> bytes:

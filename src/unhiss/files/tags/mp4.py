@@ -7,6 +7,7 @@ import re
 import struct
 from typing import BinaryIO
 
+from unhiss.files.damage import damaged
 from unhiss.files.formats.boxes import box, boxes, children, find, rebuilt
 
 _TAGS = (b"udta", b"meta")
@@ -23,6 +24,8 @@ class KeptBoxes:
         with open(path, "rb") as file:
             top = list(boxes(file))
             names = [each.name for each in top]
+            if b"moov" not in names:
+                raise damaged("it has no index ('moov')")
             index = top[names.index(b"moov")].read(file)
             extensions = [each.read(file) for each in top if each.name == b"uuid"]
             self._clock, self._first_frame = _read_time_code(file, index)
@@ -60,7 +63,7 @@ def _read_time_code(file: BinaryIO, index: bytes) -> tuple[bytes, bytes]:
             table = find(track, b"mdia", b"minf", b"stbl")
             offsets = find(table, b"stco") or find(table, b"co64")
             if int.from_bytes(find(table, b"stsz")[8:12]) == int.from_bytes(offsets[4:8]) == 1:
-                file.seek(int.from_bytes(offsets[8:16]))
+                file.seek(min(int.from_bytes(offsets[8:16]), file.seek(0, os.SEEK_END)))
                 return track, file.read(4)
     return b"", b""
 
