@@ -13,7 +13,7 @@ from unhiss.errors import InputError
 from unhiss.files.identity import identity
 from unhiss.files.kinds import KINDS
 from unhiss.files.recording import Recording, Track
-from unhiss.files.wave import write_pcm
+from unhiss.files.wave.writer import write_pcm
 
 BITS = 24
 
