@@ -132,11 +132,11 @@ def playable(excerpts: Excerpts) -> dict[str, bytes]:
 def _mp3(audio: np.ndarray, rate: int) -> bytes:
     import av
 
-    from unhiss.files.encoder import FFmpegEncoder
-    from unhiss.files.encoding import Encoding, measure_delay
+    from unhiss.files.ffmpeg.codec_choice import EncoderSettings, measure_delay
+    from unhiss.files.ffmpeg.encoder import FFmpegEncoder
 
     layout = "mono" if audio.shape[1] == 1 else "stereo"
-    encoding = Encoding("libmp3lame", rate if rate in _MP3_RATES else 48000, layout)
+    encoding = EncoderSettings("libmp3lame", rate if rate in _MP3_RATES else 48000, layout)
     encoding.bit_rate = 96_000 if layout == "mono" and rate <= 24000 else 128_000
     encoding.options = {"compression_level": "7"}  # LAME's quick search for the step sizes
     if rate < 16000:
