@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import subprocess
 import sys
@@ -22,6 +21,14 @@ COMMANDS = {
     "`enhance --csv`": "enhance {} -o out/{} -q --csv out/log.csv",
     "`measure`": "measure {} -q --csv out/figures.csv",
 }
+
+# A child's peak memory starts from its parent's, so a small process stands between.
+_STARTER = """
+import os, sys
+_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(bool(status))
+"""
 
 
 @click.command()
@@ -55,12 +62,12 @@ def _row(folder: Path, source: str, repeats: int, jobs: int) -> list[str]:
 
 def _run(command: str, folder: Path) -> tuple[float, float]:
     shutil.rmtree(folder / "out", ignore_errors=True)
-    arguments = [sys.executable, "-m", "unhiss", *command.split()]
-    child = subprocess.Popen(arguments, cwd=folder, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise click.ClickException(f"unhiss {command} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    arguments = [sys.executable, "-S", "-c", _STARTER, sys.executable, "-m", "unhiss"]
+    done = subprocess.run(
+        [*arguments, *command.split()], cwd=folder, capture_output=True, check=True
+    )
+    seconds, kilobytes = map(float, done.stdout.split())
+    return seconds, kilobytes / 1024
 
 
 if __name__ == "__main__":

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from unhiss.analysis import analyze as analyze
     from unhiss.arrays import enhance as enhance
     from unhiss.batch.many import enhance_files as enhance_files
-    from unhiss.batch.measures import measure_file as measure_file
-    from unhiss.batch.measures import measure_files as measure_files
+    from unhiss.batch.measure_many import measure_files as measure_files
+    from unhiss.batch.measure_single import measure_file as measure_file
     from unhiss.batch.single import enhance_file as enhance_file
     from unhiss.measuring import Change as Change
     from unhiss.measuring import Measurement as Measurement
@@ -33,8 +33,8 @@ _HOMES = {
     "enhance_file": "batch.single",
     "enhance_files": "batch.many",
     "measure": "measuring",
-    "measure_file": "batch.measures",
-    "measure_files": "batch.measures",
+    "measure_file": "batch.measure_single",
+    "measure_files": "batch.measure_many",
 }
 
 __all__ = ["InputError", "UnhissError"]

@@ -1,4 +1,4 @@
-"""Cleaning files, one (`single`) or many (`many`), and measuring them (`measures`).
+"""Cleaning files (`single`, `many`) and measuring them (`measure_single`, `measure_many`).
 
 lists, plan, changes      which files a run takes, and where each goes
 running, dispatch, pools  handing them to workers, on every core or on a cluster

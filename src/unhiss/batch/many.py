@@ -183,7 +183,7 @@ class _Cleaning(Work):
     def _as_found(self, source: str, target: str) -> Result:
         """An output that exists, with its figures if there is a log."""
         if self.detail == "all" and looks_like_audio(source):
-            from unhiss.batch.measures import compare_files
+            from unhiss.batch.measure_single import compare_files
 
             with suppress(NotAudioError):
                 return compare_files(source, target, self.watcher(source))

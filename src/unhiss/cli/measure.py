@@ -53,7 +53,6 @@ def command(
       unhiss measure interview.mp3
       unhiss measure corpus/ --csv figures.csv
     """
-    from unhiss.batch.measures import find_jobs, measure_files
     from unhiss.batch.results import Summary
     from unhiss.cli._allocator import return_large_blocks
 
@@ -63,6 +62,7 @@ def command(
     if "-" in sources and not is_one:
         raise click.UsageError("a pipe carries one recording: name no other input")
     summary = Summary()
+    show: Callable[[Result], object]
     with ExitStack() as stack:
         if table is None:
             show = _list_figures if is_one else _screen_rows()
@@ -71,6 +71,8 @@ def command(
         if is_one:
             show(_measure_one(sources[0], quiet))
             return 0
+        from unhiss.batch.measure_many import find_jobs, measure_files
+
         sizes = (job.size for job in find_jobs(sources, sniff=False))
         is_on_screen = table in (None, "-") and sys.stdout.isatty()  # A bar would cut the rows.
         pool, advance = stack.enter_context(
@@ -89,7 +91,7 @@ def command(
 
 
 def _measure_one(source: str, quiet: bool) -> Result:
-    from unhiss.batch.measures import measure_file
+    from unhiss.batch.measure_single import measure_file
     from unhiss.batch.progress import file_bar
     from unhiss.batch.results import Result
 
