@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from unhiss.errors import InputError
 from unhiss.files import find_audio
+from unhiss.files.identity import identity
+from unhiss.files.kinds import EXTENSIONS, extension
 
 
 class Pair(NamedTuple):
@@ -48,14 +50,15 @@ def pair_files(first: str | os.PathLike[str], second: str | os.PathLike[str]) ->
 
 def _by_stem(folder: Path, other: Path) -> defaultdict[str, dict[str, Path]]:
     """The audio under `folder` by stem and name, less the `other` folder if that lies inside."""
-    root, excluded = folder.resolve(), other.resolve()
+    excluded = identity(other)
     files: defaultdict[str, dict[str, Path]] = defaultdict(dict)
     for path in find_audio(folder):
         relative = path.relative_to(folder)
-        if root in excluded.parents and excluded in (root / relative).parents:
+        if any(identity(folder / parent) == excluded for parent in relative.parents[:-1]):
             continue
         # macOS spells accented names in another Unicode form than other systems do.
-        stem = unicodedata.normalize("NFC", relative.with_suffix("").as_posix())
+        bare = relative.with_suffix("") if extension(path) in EXTENSIONS else relative
+        stem = unicodedata.normalize("NFC", bare.as_posix())
         files[stem][relative.as_posix()] = path
     if not files:
         raise InputError(f"{folder} holds no audio files")

@@ -8,6 +8,7 @@ from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from unhiss.batch.results import describe
 from unhiss.errors import MissingExtraError, UnhissError
 from unhiss.evaluation._signals import Floats
 from unhiss.evaluation.alignment import align
@@ -44,8 +45,8 @@ def score_pair(pair: Pair) -> FileScores:
     try:
         clean, rate = read_audio(pair.first)
         reference, other, result.changes = align(clean, rate, *read_audio(pair.second))
-    except (UnhissError, OSError) as error:
-        result.problems.append(str(error))
+    except Exception as error:  # one pair's failure must not end the run
+        result.problems.append(describe(error))
         return result
     result.rate = rate
     for name, measure in MEASURES.items():
@@ -53,9 +54,9 @@ def score_pair(pair: Pair) -> FileScores:
             result.scores[name] = measure(reference, other, rate)
         except MissingExtraError:
             continue
-        except UnhissError as error:
-            if str(error) not in result.problems:
-                result.problems.append(str(error))
+        except Exception as error:
+            if describe(error) not in result.problems:
+                result.problems.append(describe(error))
     return result
 
 
