@@ -61,6 +61,7 @@ class Recogniser:
 @click.option(
     "--snr-db", "snrs", multiple=True, default=(0, 5, 15, np.inf), type=float, help="inf is clean."
 )
+@click.option("--every", default=1, help="Take every Nth sentence.")
 @click.option("--prior", type=click.Path(exists=True), help="Candidate weights.")
 @click.option("--reduction-db", "strengths", multiple=True, type=float, help="Beside the default.")
 def main(
@@ -68,10 +69,11 @@ def main(
     noises: Path,
     model: str,
     snrs: tuple[float],
+    every: int,
     prior: str | None,
     strengths: tuple[float],
 ) -> None:
-    lines = (sentences / "transcripts.tsv").read_text().splitlines()
+    lines = (sentences / "transcripts.tsv").read_text().splitlines()[::every]
     names, transcripts = map(list, zip(*(line.split("\t") for line in lines), strict=True))
     clean = [soundfile.read(sentences / f"{name}.flac")[0] for name in names]
     sounds = [soundfile.read(path)[0] for path in sorted(noises.iterdir())]

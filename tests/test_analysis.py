@@ -29,6 +29,13 @@ def test_the_learned_gain_explains_all_but_what_the_complex_filter_adds():
     assert level_db(abs(stft(rest, 16000)[:, above])) < level_db(seen.enhanced) - 60
 
 
+@pytest.mark.parametrize("rate", [12000, 16000])
+def test_the_learned_gain_removes_noise_without_the_complex_filter(rate):
+    seen = unhiss.analyze(noisy_speech(rate)[: rate * 6 // 10], rate)  # before the first word
+    assert seen.gain[10:35, 5:80].mean() < 0.05
+    assert np.median((seen.speech_psd / seen.noise_psd)[10:35, 5:80]) < 0.1
+
+
 @pytest.mark.parametrize("link_channels", [False, True])
 @pytest.mark.parametrize("frames", [0, 9000])
 def test_channels_are_the_last_axis(link_channels, frames):

@@ -46,7 +46,7 @@ def estimate(
     filtered: int,
     plain_mask: bool = False,
 ) -> tuple[Estimate, Memory]:
-    """The complex filter, which has few weights and takes long, runs on `filtered` rows only."""
+    """The complex filter runs on `filtered` rows only, so that the gain must also stand alone."""
     outputs, presence, groups, memory = network(batch.features, memory)
     mean, precision, offset, follow = outputs.float().unbind(2)
     # `follow` lets the corrected noise PSD rise to the band's power, as it must for a bang.

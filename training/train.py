@@ -107,7 +107,12 @@ def _means(records: list[dict[str, float]]) -> dict[str, float]:
 @click.option("--steps", default=20000, show_default=True)
 @click.option("--batch", "rows", default=16, show_default=True, help="2 s stretches a step.")
 @click.option("--learning-rate", default=1e-3, show_default=True)
-@click.option("--filtered", default=0.5, show_default=True, help="The complex filter's share.")
+@click.option(
+    "--filtered",
+    default=0.5,
+    show_default=True,
+    help="The share of rows that pass the complex filter. At 1 it takes over the gain's work.",
+)
 @click.option("--checkpoint-every", default=500, show_default=True)
 @click.option("--plain-mask", is_flag=True, help="The ablation: a band mask in place of (14).")
 @click.option("--device", default="cuda" if torch.cuda.is_available() else "cpu")
