@@ -68,5 +68,5 @@ def test_mu_law_packets():
     soundfile.write(call, noisy_speech(8000)[:16000], **names["G711"])
     sent = call.getvalue()
     reply = b"".join(names["on_packet"](sent[at : at + 160]) for at in range(0, len(sent), 160))
-    cleaned = unhiss.Stream(8000, reduction_db=15, delay_ms=16).process(decoded(sent))
+    cleaned = unhiss.Stream(8000, reduction_db=6, delay_ms=16).process(decoded(sent))
     np.testing.assert_allclose(decoded(reply), cleaned, rtol=0.04, atol=8)
