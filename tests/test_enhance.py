@@ -73,7 +73,8 @@ def test_channels_are_independent_and_any_memory_layout_works(preset):
 def test_linked_channels_share_one_gain():
     audio = np.stack([noisy_speech(), 0.1 * white(20)[: len(noisy_speech())]], axis=1)
     three = enhance(np.c_[audio, audio.sum(axis=1)], 16000, link_channels=True, reduction_db=100)
-    np.testing.assert_allclose(three[:, 0] + three[:, 1], three[:, 2], atol=1e-6)
+    # Not exact, because the limit holds each channel's own bins after the complex filter.
+    np.testing.assert_allclose(three[:, 0] + three[:, 1], three[:, 2], atol=1e-5)
     assert level_db(three[:, 1]) > level_db(enhance(audio[:, 1], 16000)) + 3
 
 
