@@ -5,6 +5,9 @@ from scipy import stats
 import unhiss
 from tests.signals import noisy_speech, white
 from unhiss.gain import expected_gain, posterior_variance
+from unhiss.prior import LearnedPrior, load
+
+UNGUARDED = LearnedPrior({**load("learned").arrays, "guarded": False})
 
 
 def arguments_of_the_integral(audio, rate, options, count):
@@ -36,7 +39,8 @@ def table_errors_db(audio, rate, options, count):
     "options",
     [
         {},
-        {"preset": "learned"},
+        # Unguarded, because the offset would stay in for the plug-in that reads the arguments.
+        pytest.param({"preset": "learned", "prior": UNGUARDED}, id="learned"),
         {"uncertainty": "linear"},
         {"speech_psd": "moving-average"},
         {"estimator": "stsa"},
