@@ -64,12 +64,14 @@ def test_an_agents_room_input_takes_it():
         await microphone.aclose()
         return cleaned
 
-    np.testing.assert_array_equal(asyncio.run(call()), unhiss.Stream(24000).process(noise(4800)))
+    np.testing.assert_array_equal(
+        asyncio.run(call()), unhiss.Stream(24000, reduction_db=6).process(noise(4800))
+    )
 
 
 def test_frames_of_two_formats_keep_their_own_state_and_userdata():
     cleaner = UnhissFilter()
-    streams = [unhiss.Stream(16000), unhiss.Stream(48000, 2)]
+    streams = [unhiss.Stream(16000, reduction_db=6), unhiss.Stream(48000, 2, reduction_db=6)]
     for stream in streams * 3:
         audio = noise(2400, stream.channels)
         frame = frame_of(audio, stream.rate)

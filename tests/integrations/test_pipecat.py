@@ -75,7 +75,9 @@ def test_audio_can_be_cut_anywhere_and_a_new_call_starts_afresh():
             await cleaner.start(16000)
             parts = [await cleaner.filter(data[i : i + 333]) for i in range(0, len(data), 333)]
             assert await cleaner.filter(b"") == b""
-            assert b"".join(parts) == unhiss.Stream(16000, 2).process(audio).tobytes()
+            assert (
+                b"".join(parts) == unhiss.Stream(16000, 2, reduction_db=6).process(audio).tobytes()
+            )
             await cleaner.stop()
         with pytest.raises(unhiss.UnhissError, match="not running"):
             await cleaner.filter(data)

@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 import av
 import numpy as np
 import soundfile
-import soxr
 from scipy.io import loadmat
 
 from training.corpus.packs import Audio
@@ -33,6 +32,8 @@ def decode(path: str, data: bytes) -> tuple[Audio, int] | None:
 
 
 def resampled(audio: Audio, rate: int, to: int) -> Audio:
+    import soxr  # only building needs it, and not reading a corpus
+
     return audio if rate == to else np.asarray(soxr.resample(audio, rate, to), np.float32)
 
 
