@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 from scipy import fft
+from scipy.signal import lfilter
 
 from training.corpus import Corpus
 from training.noises import hiss, log_uniform
@@ -53,21 +54,36 @@ def channel(rng: Generator, rate: int) -> Channel:
     return Channel(low, rng.uniform(5000, 7900) if draw < 0.3 else np.inf)
 
 
-def room(rng: Generator, rooms: Corpus | None, rate: int, direct_db: float) -> Any:
+def room(
+    rng: Generator, rooms: Corpus | None, rate: int, direct_db: float, is_long: bool = False
+) -> Any:
     """An impulse response whose direct sound is `direct_db` above the rest."""
-    if rooms is not None and rng.random() < 0.7:
+    if rooms is not None and rng.random() < (0.55 if is_long else 0.7):
         response = rooms.clip(rng, 60 * rate)[:rate]
         edge = int(np.abs(response[: rate // 100]).argmax()) + rate // 400
         direct, tail = response[:edge], response[edge:]
-        tail = tail * np.exp(np.arange(len(tail), dtype=np.float32) * (-rng.uniform(1, 8) / rate))
+        damping = rng.uniform(0, 2) if is_long else rng.uniform(1, 8)
+        tail = tail * np.exp(np.arange(len(tail), dtype=np.float32) * (-damping / rate))
     else:
-        seconds = log_uniform(rng, 0.15, 0.8)
-        time = np.arange(int(seconds * rate), dtype=np.float32) / rate
+        seconds = rng.uniform(0.25, 1.2) if is_long else log_uniform(rng, 0.15, 0.8)
+        time = np.arange(int(min(seconds, 0.98) * rate), dtype=np.float32) / rate
         direct = np.eye(1, int(rng.uniform(0.001, 0.01) * rate), dtype=np.float32)[0]
         tail = hiss(rng, len(time), rate) * np.exp(time * (-6.9 / seconds))
-        tail[1:] += rng.random() * tail[:-1]
+        # Reflections start sparse, and the highs die first.
+        density = np.minimum((time / rng.uniform(0.002, 0.08)) ** 2 + 0.01, 1)
+        tail *= (rng.random(len(time)) < density) / np.sqrt(density)
+        lows = lfilter([0.25], [1, -0.75], tail).astype(np.float32)
+        tail = lows + (tail - lows) * np.exp(time * (-rng.uniform(0, 6) / seconds))
     level = 10 ** (-direct_db / 20) * np.linalg.norm(direct) / (np.linalg.norm(tail) + 1e-9)
     return np.concatenate([direct, tail * np.float32(level)])
+
+
+def early_and_late(response: Any, rate: int) -> Any:
+    """Two rows that sum to `response`. The first fades out around 45 ms."""
+    if response is None:
+        return None
+    early = np.interp(np.arange(len(response)) / rate, [0.025, 0.065], [1, 0]).astype(np.float32)
+    return response * np.array([early, 1 - early])
 
 
 def shape(sound: Any, size: int, rate: int, curve_db: Any, band: Channel, response: Any) -> Any:
@@ -81,7 +97,7 @@ def shape(sound: Any, size: int, rate: int, curve_db: Any, band: Channel, respon
     gain = gain.astype(np.float32)[:, None]
     spectrum *= (gain[:-1] + np.diff(gain, axis=0) * _RAMP).ravel()[: len(spectrum)]
     if response is not None:
-        spectrum *= fft.rfft(response, size)
+        spectrum = spectrum * fft.rfft(response, size)
     return fft.irfft(spectrum, size)
 
 

@@ -19,7 +19,7 @@ from unhiss.framing import Framing
 from unhiss.noise.spp import spp_tracker
 from unhiss.prior.learned.bands import band_matrix
 from unhiss.prior.learned.features import feature_stage
-from unhiss.prior.learned.shape import ALL_BANDS, FEATURES
+from unhiss.prior.studio.features import BLOCK_FRAMES, Levels, levels, with_levels
 from unhiss.stage.chain import replay
 from unhiss.stage.frame import POWER_FLOOR, new_frame
 
@@ -46,6 +46,8 @@ class Batch(NamedTuple):
     upper_log_snr: Tensor
     noise_log_ratio: Tensor  # the true noise power over the tracked, in pairs of frames and bands
     active: Tensor
+    music: Tensor  # its share of the power
+    dereverb: Tensor  # 1 where the late reverberation counts as noise
     forget: Tensor  # per row: whether the network starts afresh
 
 
@@ -71,13 +73,16 @@ def planar(spectrum: Any, gap: int) -> Any:
     return rows.reshape(len(spectrum), -1)
 
 
-def _front_end(spectrum: Any, power: Any, framing: Framing) -> list[Any]:
+def _front_end(spectrum: Any, power: Any, framing: Framing, scene: Scene) -> list[Any]:
     """The tracked noise PSD by bin and by band, and the features."""
     frame = new_frame(framing.bins)
     stage, features = feature_stage(framing)
     inputs = {"power": power, "spectrum": planar(spectrum[:, :LOW_BINS], frame.gap)}
-    outputs = [frame.noise_psd, features.noise, features.values]
-    return replay([spp_tracker(framing), stage], frame, inputs, outputs)
+    outputs = [frame.noise_psd, features.noise, features.values, features.power]
+    *noise, values, bands = replay([spp_tracker(framing), stage], frame, inputs, outputs)
+    floor, loud = levels(bands.reshape(-1, BLOCK_FRAMES, bands.shape[1]).mean(axis=1))
+    floor, loud = floor * scene.elsewhere[0], loud * scene.elsewhere[1]
+    return [*noise, with_levels(values, bands, Levels(floor, loud))]
 
 
 @cache
@@ -101,7 +106,7 @@ def chunks(scene: Scene, framing: Framing, frames: int = CHUNK_FRAMES) -> Iterat
     clean[..., absent] = noise[..., absent] = 0
     noisy = clean + noise
     power = np.maximum(_power(noisy), POWER_FLOOR)
-    tracked = [_front_end(noisy[:, n], power[:, n], framing) for n in range(framing.phases)]
+    tracked = [_front_end(noisy[:, n], power[:, n], framing, scene) for n in range(framing.phases)]
     noise_psd, bands, features = (np.stack(each, axis=1) for each in zip(*tracked, strict=True))
     log_snr = np.log(power / np.maximum(noise_psd, POWER_FLOOR))  # it is 0 until the first sound
 
@@ -111,13 +116,13 @@ def chunks(scene: Scene, framing: Framing, frames: int = CHUNK_FRAMES) -> Iterat
     bands = bands[..., 0::2] + bands[..., 1::2]
     ratio = np.log(np.clip((true.reshape(bands.shape) + 1e-20) / (bands + 1e-20), 1e-3, 1e4))
     peaks = np.arange(count * framing.phases) * framing.hop * LABELS_HZ // made_at
-    active = scene.active[np.minimum(peaks, len(scene.active) - 1)].astype(np.float32)
+    labels = scene.active, scene.music, np.full(1, scene.dereverb)
     fields = (
-        features.reshape(count, -1, FEATURES, ALL_BANDS),
+        features,
         *(each[..., :LOW_BINS] for each in (noisy, clean, log_snr)),
         *(each[..., UPPER_BINS] for each in (noisy, clean, log_snr)),
         ratio,
-        active.reshape(count, -1),
+        *(each.take(peaks, mode="clip").astype(np.float32).reshape(count, -1) for each in labels),
     )
     yield from zip(*(np.split(field, count // frames) for field in fields), strict=True)
 
@@ -129,7 +134,9 @@ def collate(rows: list[tuple[Any, ...]], forget: Any) -> Batch:
     return Batch._make([*joined, torch.tensor(forget)])
 
 
-def batches(corpora: Corpora, rng: Generator, framing: Framing, rows: int) -> Iterator[Batch]:
+def batches(
+    corpora: Corpora, rng: Generator, framing: Framing, rows: int, is_studio: bool
+) -> Iterator[Batch]:
     """An endless series. Each row goes on with its scene, so that the network's state carries."""
     running: list[Iterator[Any]] = [iter(()) for _ in range(max(rows // framing.phases, 1))]
     while True:
@@ -143,7 +150,7 @@ def batches(corpora: Corpora, rng: Generator, framing: Framing, rows: int) -> It
                 own, rate = (full_band(framing), FULL_RATE) if is_full else (framing, RATE)
                 length = int(rng.choice(list(_LENGTHS), p=list(_LENGTHS.values())))
                 size = fft.next_fast_len(length * CHUNK_FRAMES * own.length // 2, real=True)
-                running[i] = chunks(scene(rng, corpora, size, rate), own)
+                running[i] = chunks(scene(rng, corpora, size, rate, is_studio), own)
                 part = next(running[i])
             parts.append(part)
         yield collate(parts, forget)

@@ -13,6 +13,7 @@ from torch.nn.functional import logsigmoid, pad
 
 from training.batches import LOW_BINS, UPPER_BINS, Batch, full_band, planar
 from training.network import ComplexFilter, Memory, Network
+from training.studio import Studio
 from unhiss.framing import Framing
 from unhiss.gain.table import build
 from unhiss.prior.learned.bands import neighbours
@@ -36,10 +37,11 @@ class Estimate(NamedTuple):
     mean: Tensor  # per band, of the prior
     log_correction: Tensor  # per band, of the tracked noise PSD
     presence: Tensor  # log odds
+    music: Tensor | None
 
 
 def estimate(
-    network: Network,
+    network: Network | Studio,
     batch: Batch,
     framing: Framing,
     memory: Memory,
@@ -47,7 +49,7 @@ def estimate(
     plain_mask: bool = False,
 ) -> tuple[Estimate, Memory]:
     """The complex filter runs on `filtered` rows only, so that the gain must also stand alone."""
-    outputs, presence, groups, memory = network(batch.features, memory)
+    (outputs, presence, music, groups), memory = network(batch, memory)
     mean, precision, offset, follow = outputs.float().unbind(2)
     # `follow` lets the corrected noise PSD rise to the band's power, as it must for a bang.
     correction = offset + torch.sigmoid(follow) * batch.features[:, :, 1] / FEATURE_SCALE
@@ -72,7 +74,7 @@ def estimate(
         rest = spectrum.shape[1] - added.shape[1]
         spectrum = spectrum + pad(added, (0, 0, 0, LOW_BINS - FILTER_BINS, 0, rest))
     upper_gain = gain(batch.upper_log_snr, upper[:, : batch.upper_log_snr.shape[2]])
-    return Estimate(spectrum, upper_gain, bands[0], correction, presence.float()), memory
+    return Estimate(spectrum, upper_gain, bands[0], correction, presence.float(), music), memory
 
 
 @cache
@@ -90,10 +92,11 @@ def _added(
     """What the filter adds to one row. The patches are the engine's, and pass no gradient."""
     frame, frames = new_frame(LOW_BINS), len(noisy)
     frame.power[:] = 1
-    stage, patches = patch_stage(framing)
+    (stage, patches), ahead = patch_stage(framing, network.patch), network.patch.ahead
+    noisy, gain = (pad(each, (0, 0, 0, ahead)) for each in (noisy, gain))
     given = {"spectrum": planar(noisy.cpu().numpy(), frame.gap), "gain": gain.cpu().numpy()}
     recorded = replay([stage], frame, given, [patches.inputs, patches.terms])
-    inputs, terms = (torch.from_numpy(each).to(gain.device) for each in recorded)
+    inputs, terms = (torch.from_numpy(each[ahead:]).to(gain.device) for each in recorded)
     inputs = inputs.view(frames, -1, FILTER_BINS).to(context.dtype).transpose(1, 2)
     taps = network(inputs.flatten(0, 1), context).view(frames, FILTER_BINS, -1)
     a, b = taps.transpose(1, 2).contiguous().float().view(frames, TAPS, 2, -1).unbind(2)

@@ -21,6 +21,7 @@ WEIGHTS = {
     "upper_error_db": 0.08,
     "noise": 0.3,
     "presence": 2.0,
+    "music": 2.0,
     "stray": 0.1,
 }
 _COMPRESSION = 0.3  # of magnitudes
@@ -87,6 +88,8 @@ def loss(batch: Batch, estimate: Estimate, framing: Framing) -> dict[str, Tensor
         # Past the table's edges the gain stands still, so nothing else would call the mean back.
         "stray": (relu(lowest - estimate.mean) + relu(estimate.mean - highest)).square().mean(),
     }
+    if estimate.music is not None:
+        terms["music"] = binary_cross_entropy_with_logits(estimate.music.float(), batch.music)
     if batch.upper_noisy.numel():
         noisy, clean = batch.upper_noisy.transpose(0, 1), batch.upper_clean.transpose(0, 1)
         noise, speech = (_power(x).mean((1, 2)) for x in (noisy - clean, clean))

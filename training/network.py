@@ -8,11 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, relu
 
+from training.batches import Batch
 from unhiss.framing import Framing
 from unhiss.prior.learned.features import CENTRE, LEAST_POWER
 from unhiss.prior.learned.patches import filter_groups
 from unhiss.prior.learned.shape import (
     BANDS,
+    CAUSAL_PATCH,
     CONTEXT,
     FEATURE_SCALE,
     FEATURES,
@@ -21,24 +23,26 @@ from unhiss.prior.learned.shape import (
     GROUPS,
     MEAN_SCALE,
     OUTPUTS,
-    PATCH_INPUTS,
     SEEN,
     TAPS,
     UPPER_BANDS,
     UPPER_INPUTS,
+    Patch,
 )
+from unhiss.prior.studio.topology import Prediction
 
-Memory = list[Any]  # each LSTM's (hidden, cell), or None at the start
-LSTMS = 4
+Memory = dict[str, Any]  # each LSTM's (hidden, cell); empty at the start
 
 
-def _lstm(size: int) -> nn.LSTM:
+def new_lstm(inputs: int, size: int, both_ways: bool = False) -> nn.LSTM:
     """An LSTM whose forget gates start with memories of 1 to 20 frames."""
-    lstm = nn.LSTM(size, size)
+    lstm = nn.LSTM(inputs, size, bidirectional=both_ways)
     with torch.no_grad():
-        gates = lstm.get_parameter("bias_hh_l0").view(4, -1)
-        gates[1] = torch.linspace(0, 3, size)
-        gates[0] = -0.5 * gates[1]
+        for name, bias in lstm.named_parameters():
+            if name.startswith("bias_hh"):
+                gates = bias.view(4, -1)
+                gates[1] = torch.linspace(0, 3, size)
+                gates[0] = -0.5 * gates[1]
     return lstm
 
 
@@ -69,7 +73,7 @@ class Upper(nn.Module):
     def __init__(self, width: int = 64) -> None:
         super().__init__()
         self.embed = nn.Linear(UPPER_INPUTS, width)
-        self.memory = _lstm(width)
+        self.memory = new_lstm(width, width)
         self.head = nn.Linear(width, 2 * width)
         self.output = nn.Linear(2 * width, OUTPUTS * UPPER_BANDS)
         self.presence = nn.Linear(2 * width, 1)
@@ -88,13 +92,14 @@ class Upper(nn.Module):
 class ComplexFilter(nn.Module):
     """The complex weights of each bin's neighbours. One small network serves all the bins."""
 
-    def __init__(self, trunk_width: int, width: int = 48) -> None:
+    def __init__(self, trunk_width: int, width: int, patch: Patch) -> None:
         super().__init__()
-        self.embed = nn.Linear(PATCH_INPUTS, width, bias=False)
+        self.patch = patch
+        self.embed = nn.Linear(patch.inputs, width, bias=False)
         self.position = nn.Parameter(torch.zeros(FILTER_BINS, width))
         self.context = nn.Linear(trunk_width, width)
         self.hidden = nn.Linear(width, width)
-        self.gate = nn.Linear(PATCH_INPUTS, width, bias=False)
+        self.gate = nn.Linear(patch.inputs, width, bias=False)
         self.taps = nn.Linear(width, 2 * TAPS)
         with torch.no_grad():
             self.taps.weight *= 0.02
@@ -106,7 +111,7 @@ class ComplexFilter(nn.Module):
         return contexts
 
     def forward(self, inputs: Tensor, context: Tensor) -> Tensor:
-        """For one row, from (frames × bins, `PATCH_INPUTS`)."""
+        """For one row, from (frames × bins, inputs)."""
         bias = context + self.position.to(context.dtype).unflatten(0, (context.shape[1], -1))
         x = relu(torch.addmm(bias.flatten(0, 2), inputs, self.embed.weight.T))
         x = relu(self.hidden(x))
@@ -118,38 +123,38 @@ class ComplexFilter(nn.Module):
 
 
 class Network(nn.Module):
+    kind = "network"
+
     def __init__(self, width: int = 48, squeezed: int = 16, hidden: int = 128) -> None:
         super().__init__()
         self.embed = nn.Linear(FEATURES * SEEN, width, bias=False)
         self.position = nn.Parameter(0.1 * torch.randn(GROUPS, width))
         self.mixer = AcrossBands(width, squeezed, hidden)
-        self.early = _lstm(width)
+        self.early = new_lstm(width, width)
         self.context = AcrossBands(width, squeezed, hidden)
-        self.whole = _lstm(hidden)
-        self.late = _lstm(width)
+        self.whole = new_lstm(hidden, hidden)
+        self.late = new_lstm(width, width)
         self.head = nn.Linear(width, 64)
         self.output = nn.Linear(64, OUTPUTS * GROUP_BANDS)
         self.upper = Upper()
-        self.filter = ComplexFilter(width)
+        self.filter = ComplexFilter(width, 48, CAUSAL_PATCH)
         with torch.no_grad():
             self.output.weight *= 0.3
 
-    def forward(self, features: Tensor, memory: Memory) -> tuple[Tensor, Tensor, Tensor, Memory]:
-        """Features are (frames, rows, `FEATURES`, bands), and outputs have `OUTPUTS` there.
-
-        Returns the outputs, the log odds of speech, each group's state, and the memory.
-        """
+    def forward(self, batch: Batch, memory: Memory) -> tuple[Prediction, Memory]:
+        features = batch.features[:, :, :FEATURES]
         bands = pad(features[..., :BANDS], (CONTEXT, CONTEXT))
         x = self.embed(bands.unfold(3, SEEN, GROUP_BANDS).transpose(2, 3).flatten(3))
         x = relu(x + self.position.to(x.dtype))
         x = x + self.mixer.outward(self.mixer.inward(x))
-        step, early = self.early(x.flatten(1, 2), memory[0])
+        step, early = self.early(x.flatten(1, 2), memory.get("early"))
         x = x + step.view_as(x)
         summary = self.context.inward(x)
-        step, whole = self.whole(summary, memory[1])
+        step, whole = self.whole(summary, memory.get("whole"))
         x = x + self.context.outward(summary + step)
-        step, late = self.late(x.flatten(1, 2), memory[2])
+        step, late = self.late(x.flatten(1, 2), memory.get("late"))
         x = x + step.view_as(x)
         low = self.output(relu(self.head(x))).unflatten(3, (OUTPUTS, -1)).transpose(2, 3).flatten(3)
-        high, presence, upper = self.upper(features, low[:, :, 0], memory[3])
-        return torch.cat([low, high], dim=3), presence, x, [early, whole, late, upper]
+        high, presence, upper = self.upper(features, low[:, :, 0], memory.get("upper"))
+        memory = {"early": early, "whole": whole, "late": late, "upper": upper}
+        return Prediction(torch.cat([low, high], dim=3), presence, None, x), memory

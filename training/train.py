@@ -24,7 +24,9 @@ from torch.utils.data import DataLoader, IterableDataset
 
 from training.batches import CHUNK_FRAMES, Batch, batches, chunks, collate, full_band
 from training.corpus import FULL_RATE, RATE, Corpus, pack
+from training.network import Network
 from training.scenes import scene
+from training.studio import Studio
 from training.trainer import Trainer
 from training.voices import Corpora
 from unhiss.framing import framing_for
@@ -42,6 +44,7 @@ FRAMINGS = tuple(
         *(PLAIN, framing_for(RATE, delay_ms)),
     )
 )
+STUDIO_FRAMINGS = (PLAIN, PLAIN, _PADDED)
 WARM_UP_STEPS = 100
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -54,12 +57,14 @@ class _Supply(IterableDataset[tuple[int, Batch]]):
     rows: int
     seed: int
     steps: range
+    framings: tuple[Framing, ...]
 
     def __iter__(self) -> Iterator[tuple[int, Batch]]:
         rng, corpora = np.random.default_rng([self.seed, self.steps.start]), _corpora(self.folder)
-        sources = {framing: batches(corpora, rng, framing, self.rows) for framing in FRAMINGS}
+        is_studio = self.framings == STUDIO_FRAMINGS
+        sources = {f: batches(corpora, rng, f, self.rows, is_studio) for f in self.framings}
         for step in self.steps:
-            yield step, next(sources[FRAMINGS[step % len(FRAMINGS)]])
+            yield step, next(sources[self.framings[step % len(self.framings)]])
 
 
 def _corpora(folder: Path) -> Corpora:
@@ -74,12 +79,12 @@ def _packed(into: Path, **folders: Path | None) -> Path:
     return into
 
 
-def _held_out(corpora: Corpora) -> list[Batch]:
+def _held_out(corpora: Corpora, is_studio: bool) -> list[Batch]:
     """96 scenes of 6 s, the same in every run."""
     rng, frames, result = np.random.default_rng(0), 3 * CHUNK_FRAMES, []
     kinds = [(full_band(PLAIN), FULL_RATE)] * 2 + [(PLAIN, RATE)] * 6
     for _ in range(12):
-        scenes = [(scene(rng, corpora, frames * f.hop, rate), f) for f, rate in kinds]
+        scenes = [(scene(rng, corpora, frames * f.hop, rate, is_studio), f) for f, rate in kinds]
         result.append(collate([next(chunks(*each, frames)) for each in scenes], [True] * 8))
     return result
 
@@ -103,7 +108,8 @@ def _means(records: list[dict[str, float]]) -> dict[str, float]:
 @click.option("--rooms", type=_FOLDER, help="Impulse responses, to add to the synthetic ones.")
 @click.option("--validation", nargs=2, type=_FOLDER, help="Held-out speech and noise folders.")
 @click.option("-o", "--output", required=True, type=click.Path(path_type=Path))
-@click.option("--start-from", help="A learned prior to fine-tune: a file, or `learned`.")
+@click.option("--studio", is_flag=True, help="Train the network that looks ahead.")
+@click.option("--start-from", help="A network to fine-tune: a file, `learned` or `studio`.")
 @click.option("--steps", default=20000, show_default=True)
 @click.option("--batch", "rows", default=16, show_default=True, help="2 s stretches a step.")
 @click.option("--learning-rate", default=1e-3, show_default=True)
@@ -117,7 +123,7 @@ def _means(records: list[dict[str, float]]) -> dict[str, float]:
 @click.option("--plain-mask", is_flag=True, help="The ablation: a band mask in place of (14).")
 @click.option("--device", default="cuda" if torch.cuda.is_available() else "cpu")
 @click.option("--seed", default=0, show_default=True)
-def main(output: Path, steps: int, rows: int, seed: int, **options: Any) -> None:
+def main(output: Path, steps: int, rows: int, seed: int, studio: bool, **options: Any) -> None:
     output.mkdir(parents=True, exist_ok=True)
     if options["corpus"]:
         train, validation = options["corpus"] / "train", options["corpus"] / "validation"
@@ -127,12 +133,13 @@ def main(output: Path, steps: int, rows: int, seed: int, **options: Any) -> None
         validation = _packed(output / "validation", speech=speech, noise=noise)
     else:
         raise click.UsageError("give --corpus, or --speech and --noise")
-    held_out = _held_out(_corpora(validation)) if validation.exists() else []
+    held_out = _held_out(_corpora(validation), studio) if validation.exists() else []
 
     _keep_freed_memory()
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
-    trainer = Trainer(options["device"], options["filtered"], options["plain_mask"])
+    network, framings = (Studio(), STUDIO_FRAMINGS) if studio else (Network(), FRAMINGS)
+    trainer = Trainer(network, options["device"], options["filtered"], options["plain_mask"])
     checkpoint, done = output / "checkpoint.pt", 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=options["device"])
@@ -144,12 +151,12 @@ def main(output: Path, steps: int, rows: int, seed: int, **options: Any) -> None
 
     hours = {kind: _corpora(train)[kind, RATE].hours for kind in ("speech", "noise")}
     print("{speech:.1f} h of speech, {noise:.1f} h of noise,".format(**hours), f"from step {done}")
-    supply = _Supply(train, rows, seed, range(done + 1, steps + 1))
+    supply = _Supply(train, rows, seed, range(done + 1, steps + 1), framings)
     losses, started = [], time.monotonic()
     for step, batch in DataLoader(supply, batch_size=None, num_workers=1, prefetch_factor=16):
         # Constant, then a linear fall over the last 60% of the steps.
         schedule = min(step / WARM_UP_STEPS, 1, 0.01 + (steps - step) / (0.6 * steps))
-        framing = FRAMINGS[step % len(FRAMINGS)]
+        framing = framings[step % len(framings)]
         losses.append(trainer.step(batch, framing, schedule * options["learning_rate"])["loss"])
         if step % options["checkpoint_every"] == 0 or step == steps:
             state = {name: part.state_dict() for name, part in trainer.parts.items()}

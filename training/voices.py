@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,30 +23,38 @@ _KEYPAD_HZ = (697, 770, 852, 941), (1209, 1336, 1477, 1633)
 
 
 class Voices(NamedTuple):
-    sound: Any  # the near talker has unit level while active. Rooms stay: they are not noise
+    sound: Any  # the near talker has unit level while active
+    late: Any  # the reverberation that is to go. Unless that is asked for, rooms are not noise
     active: Any  # at `LABELS_HZ`
 
 
 def voices(
-    rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel, snr_db: float
+    rng: Generator,
+    corpora: Corpora,
+    size: int,
+    rate: int,
+    band: Channel,
+    snr_db: float,
+    dereverb: bool,
 ) -> Voices:
     """A far talker stands above the noise, since one buried in it would pass for babble."""
     seconds = size / rate
     turns = list(_turns(rng, seconds))
     draw = rng.random() if len(turns) > 1 else 1.0
     turns = turns[::-1] if draw < 0.3 and rng.random() < 0.7 else turns  # either may be the first
-    sound, active = _talker(rng, corpora, size, rate, band, turns[:: 2 if draw < 0.3 else 1], False)
+    talker = partial(_talker, rng, corpora, size, rate, band, dereverb)
+    sound, late, active = talker(turns[:: 2 if draw < 0.3 else 1], False)
     if draw < 0.23:
         is_far = draw < 0.17 and snr_db > 10
-        other, also = _talker(rng, corpora, size, rate, band, turns[1::2], is_far)
+        other, other_late, also = talker(turns[1::2], is_far)
         least_db = np.clip(3 - snr_db, -28 if is_far else -10, -3)
-        sound += other * 10 ** (rng.uniform(least_db, -6 if is_far else 6) / 20)
-        active |= also
+        level = 10 ** (rng.uniform(least_db, -6 if is_far else 6) / 20)
+        sound, late, active = sound + other * level, late + other_late * level, active | also
     elif draw < 0.3:
         for start, stop in turns[1::2]:
             tones = _tones(rng, int((stop - start) * rate), rate)[: size - int(start * rate)]
             sound[int(start * rate) :][: len(tones)] += tones
-    return Voices(sound, active)
+    return Voices(sound, late, active)
 
 
 def _turns(rng: Generator, seconds: float) -> Iterator[tuple[float, float]]:
@@ -57,7 +66,14 @@ def _turns(rng: Generator, seconds: float) -> Iterator[tuple[float, float]]:
 
 
 def _talker(
-    rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel, turns: Any, is_far: bool
+    rng: Generator,
+    corpora: Corpora,
+    size: int,
+    rate: int,
+    band: Channel,
+    dereverb: bool,
+    turns: Any,
+    is_far: bool,
 ) -> Voices:
     kind = str(rng.choice(list(_KINDS), p=list(_KINDS.values())))
     kind = kind if kind == "cries" or (kind, RATE) in corpora else "speech"
@@ -70,9 +86,9 @@ def _talker(
     else:
         speed = log_uniform(rng, 0.8, 1.7 if kind == "expressive" else 1.25)
     response = None
-    if is_far or rng.random() < 0.15:
-        direct_db = rng.uniform(-4, 8) if is_far else rng.uniform(2, 20)
-        response = acoustics.room(rng, corpora.get(("rooms", rate)), rate, direct_db)
+    if is_far or rng.random() < (0.8 if dereverb else 0.15):
+        direct_db = rng.uniform(*((-4, 8) if is_far else (-9, 12) if dereverb else (2, 20)))
+        response = acoustics.room(rng, corpora.get(("rooms", rate)), rate, direct_db, dereverb)
     # Room for the reverberation's end, which the transform would otherwise wrap round.
     padded = fft.next_fast_len(size + (rate // 20 if response is None else rate), real=True)
     dry = np.zeros(fft.next_fast_len(int(padded * speed * source_rate / rate), True), np.float32)
@@ -97,7 +113,10 @@ def _talker(
     if rng.random() < 0.3:  # a close microphone has stronger sibilants than most corpora
         curve[-4:] += rng.uniform(0, 12) * np.array([0.6, 1, 1, 1])
     curve[:2] -= 30
-    sound = acoustics.shape(dry, padded, rate, curve, band, response)[:size]
+    responses = acoustics.early_and_late(response, rate) if dereverb else response
+    sound, *rest = np.atleast_2d(acoustics.shape(dry, padded, rate, curve, band, responses))[
+        :, :size
+    ]
     level, active = _active(sound, rate)
     if response is not None:  # the room's ringing is no sign of a talker
         spoken = _active(dry, pace)[1]
@@ -105,7 +124,7 @@ def _talker(
         active = spoken[np.minimum(at, len(spoken) - 1)]
     # The gaps inside a phrase count as speech.
     closed = ndimage.binary_closing(np.pad(active, 20), np.ones(20))[20:-20]
-    return Voices(sound * (1 / level), closed)
+    return Voices(sound * (1 / level), sum(rest) * (1 / level), closed)
 
 
 def _active(sound: Any, rate: float) -> tuple[float, Any]:

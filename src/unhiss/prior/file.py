@@ -13,7 +13,7 @@ import numpy as np
 from unhiss.errors import InputError
 
 FORMAT = "unhiss-prior"
-VERSIONS = {"fitted": 1, "network": 2}  # the newest format of each kind
+VERSIONS = {"fitted": 1, "network": 2, "studio": 1}  # the newest format of each kind
 MAX_BYTES = 64 << 20
 _MAX_VALUE = 1e6  # far above any weight, frequency or level, and safe to square in float32
 DATA = Path(__file__).parent / "data"

@@ -13,7 +13,7 @@ from unhiss.native import Floats, Ints, State, floats, inline, kernel
 from unhiss.native.primitives import LANES, WIDE, load, load_wide, store
 from unhiss.prior.learned.layers import rectified
 from unhiss.prior.learned.patches import TERMS, Patches, filter_groups, gather, new_patches
-from unhiss.prior.learned.shape import FILTER_BINS
+from unhiss.prior.learned.shape import CAUSAL_PATCH, FILTER_BINS
 from unhiss.prior.learned.trunk import Trunk
 from unhiss.prior.learned.weights import FilterWeights, Weights
 from unhiss.stage.chain import Stage
@@ -38,7 +38,7 @@ class ComplexFilter(State):
 def filter_stages(network: Weights, framing: Framing, channels: int, trunk: Trunk) -> list[Stage]:
     if not network.is_filtered or framing.length < _LEAST_FILL * framing.size:
         return []
-    weights, patches = network.filter, new_patches(framing, channels)
+    weights, patches = network.filter, new_patches(framing, CAUSAL_PATCH, channels)
     bias, first, second = (floats(weights.position) for _ in range(3))
     state = ComplexFilter(
         weights=weights,

@@ -14,12 +14,11 @@ from unhiss.framing import Framing
 from unhiss.kernels.maths import copy, larger, log
 from unhiss.native import Floats, Ints, State, floats, inline, kernel
 from unhiss.native.primitives import LANES, sqrt
-from unhiss.prior.learned.shape import BAND_HZ, FILTER_BINS, GROUP_BANDS, PATCH_INPUTS, TAPS
+from unhiss.prior.learned.shape import BAND_HZ, FILTER_BINS, GROUP_BANDS, TAPS, Patch
 from unhiss.stage.chain import Stage
 from unhiss.stage.frame import Frame
 
-_FRAMES, _REACH = 3, 2  # the patch is this frame and the last two, by two bins on each side
-_CELLS = _FRAMES * (2 * _REACH + 1)
+_REACH = 2  # bins on each side
 _ROW = FILTER_BINS + 16  # starts `_REACH` bins below 0, where it stays zero
 # What is kept of a frame: Y·√G, the same with its magnitude's square root, and the log gain.
 _REAL, _IMAGINARY, _SMALL_REAL, _SMALL_IMAGINARY, _LOG_GAIN = range(0, 5 * _ROW, _ROW)
@@ -29,22 +28,26 @@ TERMS = 2 * TAPS * FILTER_BINS
 
 
 class Patches(State):
-    turns: Floats  # cosines and sines by bin: to the frame's centre, then over 0, 1 and 2 frames
-    history: Floats  # for each channel, `_FRAMES` frames, the newest first
-    inputs: Floats  # `PATCH_INPUTS` rows, for the channel last gathered
+    frames: int
+    ahead: int  # the age of the frame being filtered
+    turns: Floats  # cosines and sines by bin: to a frame's centre, then from each age to `ahead`
+    history: Floats  # for each channel, `frames` frames, the newest first
+    inputs: Floats  # `Patch.inputs` rows, for the channel last gathered
     terms: Floats  # for each channel, real and imaginary rows of the `TAPS` nearest cells
     work: Floats
 
 
-def new_patches(framing: Framing, channels: int) -> Patches:
-    inputs = floats(PATCH_INPUTS * FILTER_BINS)
+def new_patches(framing: Framing, patch: Patch, channels: int) -> Patches:
+    inputs = floats(patch.inputs * FILTER_BINS)
     # Both change how a tone spreads over the bins: the window's shape, and its padding.
-    constants = inputs.reshape(PATCH_INPUTS, FILTER_BINS)[3 * _CELLS :]
+    constants = inputs.reshape(-1, FILTER_BINS)[15 * patch.frames :]
     constants[0] = 0.5 * np.log2(framing.phases)
     constants[1] = 8 * (1 - framing.length / framing.size)
     return Patches(
-        turns=_turns(framing),
-        history=floats(channels * _FRAMES * _KEPT),
+        frames=patch.frames,
+        ahead=patch.ahead,
+        turns=_turns(framing, patch),
+        history=floats(channels * patch.frames * _KEPT),
         inputs=inputs,
         terms=floats(channels * TERMS),
         work=floats(3 * FILTER_BINS),
@@ -52,9 +55,9 @@ def new_patches(framing: Framing, channels: int) -> Patches:
 
 
 @lru_cache(maxsize=64)
-def _turns(framing: Framing) -> Floats:
-    step = framing.length // 2
-    angles = np.outer([step, 0, step, 2 * step], 2 * np.pi * np.arange(_ROW) / framing.size)
+def _turns(framing: Framing, patch: Patch) -> Floats:
+    steps = framing.length // 2 * np.r_[1, np.arange(patch.frames) - patch.ahead]
+    angles = np.outer(steps, 2 * np.pi * np.arange(_ROW) / framing.size)
     return floats(np.stack([np.cos(angles), np.sin(angles)], axis=1))
 
 
@@ -67,8 +70,8 @@ def filter_groups(framing: Framing) -> Ints:
 
 @inline
 def _remember(state: Patches, frame: Frame, channel: int) -> None:
-    history = state.history[channel * _FRAMES * _KEPT :]
-    for age in range(_FRAMES - 1, 0, -1):
+    history = state.history[channel * state.frames * _KEPT :]
+    for age in range(state.frames - 1, 0, -1):
         copy(history[(age - 1) * _KEPT :], history[age * _KEPT :], _KEPT)
     spectrum, newest = frame.spectrum[2 * channel * frame.gap :], history[_REACH:]
     for k in range(_ROW - 8):
@@ -96,20 +99,20 @@ def _turn(cells: Floats, cosine: Floats, sine: Floats, rows: Floats) -> None:
 def gather(state: Patches, frame: Frame, channel: int) -> None:
     """Take in this frame of one channel, and fill `inputs` and `terms`."""
     _remember(state, frame, channel)
-    history = state.history[channel * _FRAMES * _KEPT :]
+    history = state.history[channel * state.frames * _KEPT :]
     scale, cosine, sine = state.work, state.work[FILTER_BINS:], state.work[2 * FILTER_BINS :]
     for k in range(FILTER_BINS):
         scale[k] = _TINY
-    for cell in range(_CELLS):
+    for cell in range(5 * state.frames):
         cells = history[cell // 5 * _KEPT + _SMALL_REAL + cell % 5 :]
         for k in range(FILTER_BINS):
             scale[k] += cells[k] * cells[k] + cells[_ROW + k] * cells[_ROW + k]
-    centre = history[_SMALL_REAL + _REACH :]
+    centre = history[state.ahead * _KEPT + _SMALL_REAL + _REACH :]
     for k in range(FILTER_BINS):
         size = sqrt(centre[k] * centre[k] + centre[_ROW + k] * centre[_ROW + k] + _TINY)
-        scale[k] = 1.0 / (size * sqrt(scale[k] / np.float32(_CELLS)))
+        scale[k] = 1.0 / (size * sqrt(scale[k] / np.float32(5 * state.frames)))
 
-    for age in range(_FRAMES):
+    for age in range(state.frames):
         past, turns = history[age * _KEPT :], state.turns[2 * (age + 1) * _ROW :]
         # The inputs are relative to the centre's phase and the patch's power.
         for k in range(FILTER_BINS):
@@ -124,11 +127,14 @@ def gather(state: Patches, frame: Frame, channel: int) -> None:
             rows = state.inputs[3 * (5 * age + offset) * FILTER_BINS :]
             _turn(past[_SMALL_REAL + offset :], cosine, sine, rows)
             copy(past[_LOG_GAIN + offset :], rows[2 * FILTER_BINS :], FILTER_BINS)
+        tapped = age - max(state.ahead - 1, 0)  # the three frames nearest to the one filtered
+        if not 0 <= tapped < 3:
+            continue
         for k in range(FILTER_BINS):
             a, b, c, d = state.turns[k], state.turns[_ROW + k], turns[k], turns[_ROW + k]
             cosine[k], sine[k] = a * c + b * d, a * d - b * c
         for offset in range(3):
-            rows = state.terms[channel * TERMS + 2 * (3 * age + offset) * FILTER_BINS :]
+            rows = state.terms[channel * TERMS + 2 * (3 * tapped + offset) * FILTER_BINS :]
             _turn(past[_REAL + _REACH - 1 + offset :], cosine, sine, rows)
 
 
@@ -137,7 +143,7 @@ def _gather_mono(state: Patches, frame: Frame) -> None:
     gather(state, frame, 0)
 
 
-def patch_stage(framing: Framing) -> tuple[Stage, Patches]:
+def patch_stage(framing: Framing, patch: Patch) -> tuple[Stage, Patches]:
     """The patches alone, for training."""
-    state = new_patches(framing, 1)
+    state = new_patches(framing, patch, 1)
     return Stage(_gather_mono, state), state

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from unhiss.gain.table import Design
@@ -29,8 +31,22 @@ OUTPUTS = 4  # per band: the prior's mean and spread, and two terms of the noise
 UPPER_INPUTS = 2 * GROUPS + 2 * UPPER_BANDS
 
 FILTER_BINS = 80  # the complex filter works up to 2.5 kHz
-PATCH_INPUTS = 48
 TAPS = 9  # three bins of three frames
+
+
+class Patch(NamedTuple):
+    """The neighbours that the complex filter sees, five bins wide."""
+
+    frames: int
+    ahead: int  # of them, those that follow the frame being filtered
+
+    @property
+    def inputs(self) -> int:
+        """Three for each neighbour and two for the window, in whole vectors."""
+        return 16 * self.frames
+
+
+CAUSAL_PATCH = Patch(frames=3, ahead=0)
 
 MEAN_SCALE = 4.0  # nepers of the prior's mean per unit of output
 SPREADS = (3 * NEPERS_PER_DB, 14 * NEPERS_PER_DB)

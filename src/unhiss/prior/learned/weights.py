@@ -13,12 +13,12 @@ import numpy as np
 from unhiss.kernels.matrix import TALL, Dense, dense
 from unhiss.native import Floats, State, floats
 from unhiss.prior.learned.shape import (
+    CAUSAL_PATCH,
     FEATURES,
     FILTER_BINS,
     GROUP_BANDS,
     GROUPS,
     OUTPUTS,
-    PATCH_INPUTS,
     SEEN,
     TAPS,
     UPPER_BANDS,
@@ -112,11 +112,11 @@ class Weights:
 
         return FilterWeights(
             context=context,
-            embed=floats(self._array("filter.embed.weight", width, PATCH_INPUTS)),
+            embed=floats(self._array("filter.embed.weight", width, CAUSAL_PATCH.inputs)),
             position=by_bin(self._array("filter.position", FILTER_BINS, width)),
             hidden=floats(self._array("filter.hidden.weight", width, width)),
             hidden_bias=by_bin(self._array("filter.hidden.bias", width)),
-            gate=floats(self._array("filter.gate.weight", width, PATCH_INPUTS)),
+            gate=floats(self._array("filter.gate.weight", width, CAUSAL_PATCH.inputs)),
             taps=floats(
                 np.pad(self._array("filter.taps.weight", 2 * TAPS, width), (spare, (0, 0)))
             ),

@@ -1,0 +1,1 @@
+"""The `studio` prior: a network that hears a recording in both directions."""
