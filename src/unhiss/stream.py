@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unhiss.engine import lane as lanes
+from unhiss.engine.pipeline import Pipeline
 from unhiss.engine.plugins import Plugin
 from unhiss.engine.presence import speech_probability
 from unhiss.errors import InputError
@@ -52,9 +53,18 @@ class Stream:
     """
 
     def __init__(self, rate: int, channels: int = 1, **options: Any) -> None:
-        self._rate, self._channels = check_format(rate, channels)
-        self._pipeline = pipeline_for(self._rate, self._channels, options)
-        self._framing = self._pipeline.framing
+        rate, channels = check_format(rate, channels)
+        self._start(pipeline_for(rate, channels, options), channels)
+
+    @classmethod
+    def of(cls, pipeline: Pipeline, channels: int) -> Stream:
+        """A stream of stages that unhiss's own modules have chosen. It is not for users."""
+        stream = cls.__new__(cls)
+        stream._start(pipeline, channels)
+        return stream
+
+    def _start(self, pipeline: Pipeline, channels: int) -> None:
+        self._pipeline, self._framing, self._channels = pipeline, pipeline.framing, channels
         self._watch: Watch = lambda frame: ({}, [])
         self._run = loader.entry(lanes.process)
         self._lock = threading.RLock()  # a plug-in may read its own stream
@@ -67,7 +77,7 @@ class Stream:
 
     @property
     def rate(self) -> int:
-        return self._rate
+        return self._framing.rate
 
     @property
     def channels(self) -> int:

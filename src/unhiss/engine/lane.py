@@ -112,10 +112,11 @@ def _analyse(lane: Lane) -> None:
     share = 1.0 / np.float32(lane.channels)
     for channel in range(lane.channels):
         start = channel * lane.length
-        for n in range(lane.length):
-            scratch[n] = np.float32(lane.history[start + n]) * lane.analysis_window[n]
         if lane.removes_offset:
             window_without_offset(lane.offsets, channel, lane.history[start:], scratch)
+        else:
+            for n in range(lane.length):
+                scratch[n] = np.float32(lane.history[start + n]) * lane.analysis_window[n]
         for n in range(lane.length, 2 * lane.fft.half):
             scratch[n] = 0.0
         real = frame.spectrum[2 * channel * frame.gap :]
@@ -140,7 +141,7 @@ def _keep_what_goes(frame: Frame, channel: int, floor: float) -> None:
         frame.spectrum[2 * channel * frame.gap :],
         frame.output[2 * channel * frame.gap :],
     )
-    imaginary, written = real[frame.gap :], frame.written if floor < 1.0 else 0
+    imaginary, written = real[frame.gap :], frame.written
     for k in range(written):
         # The size is limited as a gain is. The phase is that of the input mixed back.
         a, b, c, d = real[k], imaginary[k], output[k], output[frame.gap + k]
@@ -158,20 +159,28 @@ def _keep_what_goes(frame: Frame, channel: int, floor: float) -> None:
         imaginary[k] *= -cut
 
 
+@inline
+def _transform_what_goes(lane: Lane, channel: int, floor: float) -> None:
+    frame = lane.frame
+    _keep_what_goes(frame, channel, floor)
+    real = frame.spectrum[2 * channel * frame.gap :]
+    real[frame.gap] = real[frame.gap + frame.bins - 1] = 0.0  # the two ends are real
+    fourier.backward(lane.fft, real, real[frame.gap :], lane.scratch)
+    if lane.removes_offset:
+        add_offset(lane.offsets, channel, (1.0 - floor) * np.float32(lane.fft.half), lane.scratch)
+
+
 @kernel
 def _synthesise(lane: Lane) -> None:
     """Apply the result to each channel, finish one hop of output, and slide the frame on."""
-    hop, frame, window = lane.hop, lane.frame, lane.synthesis_window
+    hop, window = lane.hop, lane.synthesis_window
     oldest, floor = lane.length - 2 * hop, lane.block.gain_floor
     for channel in range(lane.channels):
-        _keep_what_goes(frame, channel, floor)
-        real = frame.spectrum[2 * channel * frame.gap :]
-        real[frame.gap] = real[frame.gap + frame.bins - 1] = 0.0  # the two ends are real
-        fourier.backward(lane.fft, real, real[frame.gap :], lane.scratch)
-        if lane.removes_offset:
-            add_offset(
-                lane.offsets, channel, (1.0 - floor) * np.float32(lane.fft.half), lane.scratch
-            )
+        if floor < 1.0:
+            _transform_what_goes(lane, channel, floor)
+        else:
+            for n in range(lane.length):
+                lane.scratch[n] = 0.0
         removed, overlap = lane.scratch[oldest:], lane.overlap[channel * hop :]
         start = channel * lane.length
         for n in range(hop):

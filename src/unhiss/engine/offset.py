@@ -36,12 +36,14 @@ def new_offsets(framing: Framing, window: Floats, channels: int) -> Offsets:
 
 @inline
 def window_without_offset(state: Offsets, channel: int, samples: Samples, windowed: Floats) -> None:
-    """Update the channel's offset, and rewrite the `windowed` samples without it."""
+    """Update the channel's offset, and fill `windowed` with its samples less that."""
     first, stop = 0, state.length
     while first < stop and samples[first] == 0:
+        windowed[first] = 0.0
         first += 1
     while first < stop and samples[stop - 1] == 0:
         stop -= 1
+        windowed[stop] = 0.0
     state.spans[2 * channel], state.spans[2 * channel + 1] = first, stop
     sums, window, sound = state.sums[2 * channel :], state.window[first:], samples[first:]
     weighted, weight = state.memory * sums[0], state.memory * sums[1] + 1e-20
