@@ -15,6 +15,11 @@ _MOMENTUM, _VARIANCE, _COVARIANCE = 0.92, 0.98, 0.98
 _REFRESH_STEPS = 20
 
 
+def _turned(left: Tensor, matrix: Tensor, right: Tensor) -> Tensor:
+    with torch.autocast("cpu", enabled=torch.cpu._is_avx512_bf16_supported()):
+        return (left @ matrix @ right).float()
+
+
 class Soap(torch.optim.Optimizer):
     def __init__(self, parameters: Iterable[Tensor], lr: float, decay: float) -> None:
         super().__init__(parameters, {"lr": lr, "decay": decay})
@@ -45,11 +50,11 @@ class Soap(torch.optim.Optimizer):
             if count % _REFRESH_STEPS == 0 or count < 5:
                 self._refresh(state)
             left, right = state["bases"]
-            gradient, mean = left.T @ gradient @ right, left.T @ mean @ right
+            gradient, mean = _turned(left.T, gradient, right), _turned(left.T, mean, right)
         square = state["square"].lerp_(gradient.square(), 1 - _VARIANCE)
         direction: Tensor = mean / (1 - _MOMENTUM**count)
         direction = (direction / ((square / (1 - _VARIANCE**count)).sqrt() + 1e-8)).clamp(-2, 2)
-        return left @ direction @ right.T if is_matrix else direction
+        return _turned(left, direction, right.T) if is_matrix else direction
 
     @staticmethod
     def _refresh(state: dict[str, Any]) -> None:

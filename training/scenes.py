@@ -109,7 +109,7 @@ def _mixed(rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel
 
 
 def _jingle(rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel) -> Any:
-    """Music near the voice's level for part of the scene, and a curve that mutes the voice there."""
+    """Music near the voice's level for part of the scene, and the curve that mutes the voice."""
     length = int(rng.uniform(0.4, 1) * size)
     start = int(rng.choice([0, size - length, rng.integers(size - length + 1)]))
     since, fade = np.arange(size, dtype=np.float32) - start, log_uniform(rng, 0.01, 0.6) * rate
@@ -137,7 +137,7 @@ def _elsewhere(rng: Generator) -> tuple[Any, float]:
 
 
 def _sound(rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel, kind: str) -> Any:
-    kind = "noise" if kind == "music" and (kind, RATE) not in corpora else kind
+    kind = "melody" if kind == "music" and (kind, RATE) not in corpora else kind
     tilt, direct_db = rng.uniform(-4, 2), rng.uniform(-8, 10) if rng.random() < 0.25 else None
     if kind == "chatter":  # a place in which a few distant voices can be made out
         place = unit(_sound(rng, corpora, size, rate, band, "noise"))

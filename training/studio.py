@@ -48,11 +48,11 @@ class Studio(nn.Module):
         y = y if onto is None else y + onto.to(y.dtype)
         return torch.relu(y) if rectify else y
 
-    def recur(self, name: str, x: Any, size: int, backward: bool = False) -> Any:
-        lstm = self._layer(name, new_lstm, x.shape[-1], size)
+    def recur(self, name: str, x: Any, onto: Any, backward: bool = False) -> Any:
+        lstm = self._layer(name, new_lstm, x.shape[-1], x.shape[-1])
         steps = x.flatten(1, -2)
         y, self._memory[name] = lstm(steps.flip(0) if backward else steps, self._memory.get(name))
-        return (y.flip(0) if backward else y).unflatten(1, x.shape[1:-1])
+        return onto + (y.flip(0) if backward else y).unflatten(1, x.shape[1:-1])
 
     def across(self, name: str, x: Any, size: int) -> Any:
         lstm = self._layer(f"{name}.both", new_lstm, x.shape[-1], size, True)

@@ -29,7 +29,7 @@ from training.scenes import scene
 from training.studio import Studio
 from training.trainer import Trainer
 from training.voices import Corpora
-from unhiss.framing import framing_for
+from unhiss.framing import Framing, framing_for
 from unhiss.prior import load
 
 PLAIN = framing_for(RATE)

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unhiss.arrays import Aligned, channel_count
+from unhiss.arrays import Aligned, stream_for_array
 from unhiss.engine.presence import speech_probability
+from unhiss.foresight import Blocks, stream_for
 from unhiss.gain.weight import RULES, WIENER_VARIANCE, Rule
 from unhiss.native import Floats, floats
-from unhiss.samples import as_audio, check_samples
+from unhiss.samples import as_audio
 from unhiss.stage.chain import tap
 from unhiss.stage.frame import SILENCE, Frame
 from unhiss.stream import PIECE_FRAMES, Stream
@@ -51,12 +52,12 @@ class Analysis:
         return plot_analysis(self)
 
 
-def analyze(audio: Any, rate: int, **options: Any) -> Analysis:
+def analyze(audio: Any, rate: int, *, jobs: int | None = None, **options: Any) -> Analysis:
     """Run `enhance`, and return its time-frequency arrays with the result.
 
     Parameters
     ----------
-    audio, rate, **options
+    audio, rate, jobs, **options
         As for `unhiss.enhance`.
 
     Returns
@@ -71,9 +72,7 @@ def analyze(audio: Any, rate: int, **options: Any) -> Analysis:
     >>> seen.gain.shape, float(seen.frequencies[1])
     ((64, 257), 31.25)
     """
-    audio = as_audio(audio)
-    check_samples(audio)
-    parts = list(analyze_blocks([audio], rate, channel_count(audio), **options))
+    parts = list(analyses(*stream_for_array(as_audio(audio), rate, options, jobs)))
     joined: Any = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _GROWING}
     return replace(parts[0], **joined)
 
@@ -88,7 +87,8 @@ def analyze_blocks(
     blocks : iterable of arrays, each (frames,) or (frames, channels)
         Consecutive pieces of one recording.
     rate, channels, **options
-        As for `unhiss.Stream`.
+        As for `unhiss.Stream`, so the default is `learned`. `studio` takes the levels of the
+        recording from its first minute here.
 
     Yields
     ------
@@ -101,9 +101,13 @@ def analyze_blocks(
     >>> sum(len(part.enhanced) for part in analyze_blocks([np.zeros(8000)] * 3, 8000))
     24000
     """
-    stream = Stream(rate, channels, **options)
+    yield from analyses(*stream_for(rate, channels, map(as_audio, blocks), options))
+
+
+def analyses(stream: Stream, blocks: Blocks) -> Iterator[Analysis]:
+    """`analyze_blocks`, for what `unhiss.foresight.stream_for` returns."""
     recorder, aligned = _Recorder(stream), Aligned(stream)
-    for block in map(as_audio, blocks):
+    for block in blocks:
         for start in range(0, len(block) or 1, recorder.piece):
             yield recorder.collect(aligned.process(block[start : start + recorder.piece]))
     yield recorder.collect(aligned.flush())
@@ -115,6 +119,7 @@ class _Recorder:
     def __init__(self, stream: Stream) -> None:
         self._stream, self._frames = stream, 0
         self._taps: list[dict[str, Any]] = []
+        self._widths: list[int] = []
         # The most samples between two calls of `collect`.
         self.piece = max(PIECE_FRAMES, stream.rate // max(2, stream.channels))
         stream.observe(self._watch)
@@ -124,6 +129,7 @@ class _Recorder:
         live |= {"mean": floats(frame.bins), "variance": floats(frame.bins)}
         rows = self.piece // self._stream.framing.hop + 1
         taps = {name: tap(x, np.empty((rows, len(x)), np.float32)) for name, x in live.items()}
+        self._widths.append(frame.channels)
         self._taps.append({name: stage.state for name, stage in taps.items()})
         return {RULES["wiener"]: live["mean"], WIENER_VARIANCE: live["variance"]}, [*taps.values()]
 
@@ -145,9 +151,7 @@ class _Recorder:
         arrays["speech_probability"] = probability.astype(np.float32) * audible[..., 0]
         arrays["q"] = arrays["q"][..., 0]
         for name, array in arrays.items():
-            each = array.repeat(
-                self._stream.channels // len(array), axis=0
-            )  # linked channels share a lane
+            each = array.repeat(self._widths, axis=0)  # linked channels share a lane
             arrays[name] = array[0] if enhanced.ndim == 1 else np.moveaxis(each, 0, -1)
         times = (self._frames + np.arange(count)) * (framing.hop / framing.rate)
         self._frames += count

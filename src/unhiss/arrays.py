@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from unhiss.cores import check_jobs
 from unhiss.errors import InputError
-from unhiss.samples import as_audio
-from unhiss.stream import Stream
+from unhiss.foresight import Blocks, stream_for
+from unhiss.options import for_whole
+from unhiss.samples import as_audio, check_samples
+from unhiss.stream import PIECE_FRAMES, Stream
 
 
-def enhance(audio: Any, rate: int, **options: Any) -> NDArray[Any]:
+def enhance(audio: Any, rate: int, *, jobs: int | None = None, **options: Any) -> NDArray[Any]:
     """Remove noise from speech.
 
     Parameters
@@ -20,9 +25,12 @@ def enhance(audio: Any, rate: int, **options: Any) -> NDArray[Any]:
         float32, float64, int16 or int32, at any level.
     rate : int
         The sample rate, from 8,000 to 192,000 Hz.
+    jobs : int, optional
+        The cores that `studio` may use for a long recording, by default all. The result is the
+        same on any number.
     **options
-        The main ones are `preset` ("learned", "classic" or "paper") and `reduction_db`, the most by
-        which noise is lowered. `docs/options.md` lists them all.
+        The main ones are `preset` ("studio", "learned", "classic" or "paper"), `reduction_db`, the
+        most by which noise is lowered, `dereverb` and `keep`. `docs/options.md` lists them all.
 
     Returns
     -------
@@ -41,15 +49,26 @@ def enhance(audio: Any, rate: int, **options: Any) -> NDArray[Any]:
     (48000, 2)
     """
     audio = as_audio(audio)
-    stream = Stream(rate, channel_count(audio), **options)
-    result = stream.process(audio)
-    tail = stream.drain()
-    # Shifted in place, through a flat view, so that a long recording is not held a third time.
-    kept = max(len(audio) - stream.delay, 0)
-    flat = result.reshape(-1)
-    flat[: kept * stream.channels] = flat[stream.delay * stream.channels :]
-    result[kept:] = tail[len(tail) - (len(audio) - kept) :]
+    stream, blocks = stream_for_array(audio, rate, options, jobs)
+    aligned, result, at = Aligned(stream), np.empty(audio.shape, audio.dtype), 0
+    for block in blocks:
+        cleaned = aligned.process(block)
+        result[at : at + len(cleaned)] = cleaned
+        at += len(cleaned)
+    result[at:] = aligned.flush()
     return result
+
+
+def stream_for_array(
+    audio: NDArray[Any], rate: int, options: dict[str, Any], jobs: int | None = None
+) -> tuple[Stream, Blocks]:
+    """`unhiss.foresight.stream_for`, for a whole recording in memory."""
+    check_jobs(jobs)
+    check_samples(audio)
+    blocks = (audio[i : i + PIECE_FRAMES] for i in range(0, len(audio), PIECE_FRAMES))
+    channels, options = channel_count(audio), for_whole(options)
+    stream, ready = stream_for(rate, channels, blocks, options, lambda: [audio], jobs)
+    return stream, ready if len(audio) else chain([audio], ready)  # it sets the shape and type
 
 
 def channel_count(audio: NDArray[Any]) -> int:

@@ -5,28 +5,56 @@ from __future__ import annotations
 import os
 from typing import Any
 
+import numpy as np
+
 from unhiss.engine.pipeline import Pipeline
 from unhiss.engine.plugins import PluginPrior
+from unhiss.errors import InputError
 from unhiss.framing import Framing, framing_for
 from unhiss.noise.known import checked_psd, measured_psd
 from unhiss.prior import load
 from unhiss.prior.method import Prior, UniformPrior
+from unhiss.prior.studio.network import CANNOT_STREAM
 from unhiss.samples import as_audio, check_samples, full_scale
-from unhiss.settings import DEFAULT_PRESET, PRIORS, Settings, check_choice, over_preset
+from unhiss.settings import FRAME_MS, PRIORS, Settings, check_choice, over_preset
 
 
 def pipeline_for(rate: int, channels: int, options: dict[str, Any]) -> Pipeline:
-    settings = resolve(**options)
+    settings, prior = _resolved(options)
     framing = framing_for(rate, settings.delay_ms)
-    noise_psd = _known_psd(settings, framing, channels)
-    return Pipeline(settings, framing, _as_prior(settings.prior), noise_psd)
+    return Pipeline(settings, framing, prior, _known_psd(settings, framing, channels))
 
 
 def resolve(**options: Any) -> Settings:
     """Check `options` and lay them over their preset. An option set to None keeps its default."""
-    prior = options.get("prior")
-    # Without its network, the default preset's strength would leave musical noise.
-    return over_preset(DEFAULT_PRESET if prior is None else _as_prior(prior).preset, options)
+    return _resolved(options)[0]
+
+
+def check_live(options: dict[str, Any]) -> None:
+    """Raise unless a stream can take `options`."""
+    if _resolved(options)[1].looks_ahead:
+        raise InputError(CANNOT_STREAM)
+
+
+def for_whole(options: dict[str, Any]) -> dict[str, Any]:
+    """`options` for a recording that is all there: `studio`, unless they ask for something else."""
+    is_chosen = any(options.get(name) is not None for name in ("preset", "prior", "delay_ms"))
+    return options if is_chosen else {**options, "preset": "studio"}
+
+
+def _resolved(options: dict[str, Any]) -> tuple[Settings, Prior]:
+    wishes = [name for name in ("dereverb", "keep") if np.any(options.get(name))]
+    prior = None if options.get("prior") is None else _as_prior(options["prior"])
+    # Without a network, the strength of its preset would leave musical noise.
+    settings = over_preset(prior.preset if prior else "studio" if wishes else "learned", options)
+    prior = prior or _as_prior(settings.prior)
+    if wishes and not prior.looks_ahead:
+        raise InputError(f"{wishes[0]} needs the network of `studio`: leave out preset and prior")
+    if prior.looks_ahead and settings.delay_ms != FRAME_MS:
+        raise InputError("`studio`, dereverb and keep look seconds ahead: leave out delay_ms")
+    if settings.dereverb and settings.keep == "music":
+        raise InputError("keep='music' removes only steady noise, and no echo: choose one")
+    return settings, prior
 
 
 def _as_prior(prior: Any) -> Prior:

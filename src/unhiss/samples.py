@@ -50,6 +50,16 @@ def as_audio(audio: Any) -> NDArray[Any]:
     return array
 
 
+def check_width(block: NDArray[Any], channels: int) -> None:
+    """Raise unless a stream of `channels` can take `block`."""
+    if (block.shape[1] if block.ndim == 2 else 1) != channels:
+        transposed = block.ndim == 2 and len(block) == channels
+        fix = "it looks transposed, so pass block.T" if transposed else "reshape it"
+        raise InputError(
+            f"the block has shape {block.shape}, but this stream takes (frames, {channels}): {fix}"
+        )
+
+
 def check_samples(audio: NDArray[Any]) -> None:
     """Raise if a sample is NaN, infinite or absurdly large."""
     if audio.dtype.kind != "f" or not audio.size:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import numbers
+from collections.abc import Hashable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -21,7 +22,8 @@ CHOICES = {
     "estimator": ("wiener", "stsa", "lsa", "lsa-log"),
     "uncertainty": ("nonlinear", "linear", "none", "laplace", "nig"),
 }
-PRIORS = ("frequency-dependent", "frequency-independent", "uniform", "learned")
+PRIORS = ("frequency-dependent", "frequency-independent", "uniform", "learned", "studio")
+KEEPS = ("jingles", "music", "voice")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +40,21 @@ class Settings:
     estimator: Any = "wiener"
     uncertainty: str = "nonlinear"
     post_filter: Any = None
-    link_channels: bool = False
+    link_channels: bool | None = False  # None links those that hold the same talker
+    dereverb: bool = False
+    keep: str | None = None
     delay_ms: float = FRAME_MS
     tuning: Tuning = PUBLISHED
 
 
 PRESETS = {
+    "studio": Settings(
+        "studio", reduction_db=45.0, speech_psd=None, prior="studio", link_channels=None
+    ),
     "learned": Settings("learned", reduction_db=45.0, speech_psd=None, prior="learned"),
     "classic": Settings("classic", reduction_db=25.0, tuning=CLASSIC),
     "paper": Settings("paper", reduction_db=15.0),
 }
-DEFAULT_PRESET = "learned"
 OPTIONS = tuple(field.name for field in fields(Settings))
 
 
@@ -67,8 +73,11 @@ def over_preset(default: str, options: dict[str, Any]) -> Settings:
             check_choice(name, value, choices)
     check_reduction(settings.reduction_db)
     _check_range("delay_ms", settings.delay_ms, MIN_DELAY_MS, FRAME_MS, "ms")
-    if settings.link_channels not in (True, False):
-        raise InputError(f"link_channels must be True or False, not {settings.link_channels!r}")
+    for name in ("link_channels", "dereverb"):
+        if not isinstance(given.get(name, True), Hashable) or given.get(name, True) not in (0, 1):
+            raise InputError(f"{name} must be True or False, not {given[name]!r}")
+    if "keep" in given:
+        check_choice("keep", settings.keep, KEEPS)
     if not (settings.post_filter is None or callable(settings.post_filter)):
         raise InputError("post_filter must be a class or factory, as for the other plug-ins")
     if not isinstance(settings.tuning, Tuning):

@@ -18,7 +18,7 @@ from unhiss.framing import Framing
 from unhiss.gain.weight import Rule
 from unhiss.native import Floats, loader
 from unhiss.options import pipeline_for
-from unhiss.samples import as_audio, check_samples, full_scale
+from unhiss.samples import as_audio, check_samples, check_width, full_scale
 from unhiss.settings import check_format, check_reduction
 from unhiss.stage.chain import link
 from unhiss.stage.frame import Frame, new_frame
@@ -42,7 +42,8 @@ class Stream:
     channels : int
         From 1 to 64.
     **options
-        Those of `unhiss.enhance`. `delay_ms`, from 4 to 32, limits the delay.
+        Those of `unhiss.enhance`, but the default preset is `learned`, and `studio` is refused.
+        `delay_ms`, from 4 to 32, limits the delay.
 
     Examples
     --------
@@ -149,15 +150,11 @@ class Stream:
 
     def reset(self) -> None:
         """Forget all audio so far. `reduction_db` and `bypass` keep their values."""
-        linked = self._pipeline.settings.link_channels
-        step = self._channels if linked else 1
         with self._lock:
             if self._is_running:
                 raise InputError(_REENTERED)
             self._stages: list[Any] = []  # keeps alive what the lanes' tables point to
-            self._lanes = [
-                self._new_lane(range(c, c + step)) for c in range(0, self._channels, step)
-            ]
+            self._lanes = [self._new_lane(each) for each in self._pipeline.lanes(self._channels)]
             self._plugins = [stage for stage in self._stages if isinstance(stage, Plugin)]
             self._addresses = [lane.address for lane in self._lanes]
 
@@ -185,13 +182,7 @@ class Stream:
 
     def _checked(self, block: Any) -> NDArray[Any]:
         block = as_audio(block)
-        if (block.shape[1] if block.ndim == 2 else 1) != self._channels:
-            transposed = block.ndim == 2 and len(block) == self._channels
-            fix = "it looks transposed, so pass block.T" if transposed else "reshape it"
-            raise InputError(
-                f"the block has shape {block.shape}, but this stream takes "
-                f"(frames, {self._channels}): {fix}"
-            )
+        check_width(block, self._channels)
         return np.asarray(block)
 
     def _adopt(self, block: NDArray[Any]) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from unhiss.batch.results import Result
 from unhiss.files.kinds import Kind
 from unhiss.files.recording import Recording
+from unhiss.options import resolve
 
 if TYPE_CHECKING:
     from unhiss.settings import Settings
@@ -35,12 +36,14 @@ class Watcher:
 
 
 def watcher(
-    detail: Detail, recording: Recording, kind: Kind | None, stream: Stream, settings: Settings
+    detail: Detail, recording: Recording, kind: Kind | None, stream: Stream, options: dict[str, Any]
 ) -> Watcher:
     """For the first track, which the new `stream` is to clean into a file of `kind`."""
     if detail in ("none", "loss"):
         return Watcher() if detail == "none" else _Loss()
-    return _Figures(recording, kind or recording.kind, stream, settings, detail == "levels")
+    return _Figures(
+        recording, kind or recording.kind, stream, resolve(**options), detail == "levels"
+    )
 
 
 class _Loss(Watcher):

@@ -16,14 +16,15 @@ from unhiss.batch.changes import may_have_changed
 from unhiss.batch.effects import Detail
 from unhiss.batch.plan import Path, Plan, as_paths
 from unhiss.batch.results import Result, Summary
-from unhiss.batch.running import Work, check_jobs, run
+from unhiss.batch.running import Work, run
+from unhiss.cores import check_jobs
 from unhiss.errors import InputError
 from unhiss.files import kinds
 from unhiss.files.atomic import OutputExistsError, atomic_write
 from unhiss.files.recording import NotAudioError
 from unhiss.files.resampling import check_output_rate
 from unhiss.files.walk import looks_like_audio
-from unhiss.options import resolve
+from unhiss.options import for_whole, resolve
 from unhiss.settings import PRIORS
 
 
@@ -86,10 +87,11 @@ def enhance_files(
     >>> print(enhance_files([SAMPLE], "cleaned", reduction_db=12))
     0 cleaned, 1 already done
     """
-    resolve(**options)
+    resolve(**for_whole(options))
     check_jobs(jobs)
     if format:
         kinds.named(format)
+    paths = as_paths(sources)
     work = _Cleaning(
         format,
         check_output_rate(output_rate),
@@ -97,9 +99,10 @@ def enhance_files(
         copy_others,
         "loss" if csv is None else "all",
         _anchored(options),
+        jobs if len(paths) == 1 and os.path.isfile(paths[0]) else 1,
     )
     plan: Iterable[Result] = Plan(
-        as_paths(sources),
+        paths,
         os.fspath(output),
         "." + format.lower().removeprefix(".") if format else "",
         overwrite,
@@ -132,6 +135,7 @@ class _Cleaning(Work):
     copy_others: bool
     detail: Detail
     options: dict[str, Any]
+    jobs: int | None  # for each file
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -171,6 +175,7 @@ class _Cleaning(Work):
             output_rate=self.output_rate,
             progress=self.watcher(source),
             detail=self.detail,
+            jobs=self.jobs,
         )
 
     def _copy(self, source: str, target: str) -> Result:

@@ -12,7 +12,8 @@ from dataclasses import replace
 from unhiss.batch.measure_single import measure_file
 from unhiss.batch.plan import Path, as_paths, distinct, size_of
 from unhiss.batch.results import Result
-from unhiss.batch.running import Work, check_jobs, run
+from unhiss.batch.running import Work, run
+from unhiss.cores import check_jobs
 from unhiss.files.walk import looks_like_audio, walk
 
 

@@ -14,6 +14,7 @@ from unhiss.batch import progress
 from unhiss.batch.dispatch import dispatch
 from unhiss.batch.progress import Progress
 from unhiss.batch.results import Result, describe
+from unhiss.cores import cores
 from unhiss.errors import InputError, UnhissError
 from unhiss.files.recording import NotAudioError
 
@@ -76,16 +77,6 @@ def run(
             stack.callback(work.stop.set)  # Or Ctrl-C would wait for the files under way.
         results = dispatch(_grouped(plan), work, executor, 4 * jobs if jobs else _GROUPS_AHEAD)
         yield from stack.enter_context(closing(results))
-
-
-def check_jobs(jobs: int | None) -> None:
-    if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
-        raise InputError(f"jobs must be a whole number from 1 up, not {jobs!r}")
-
-
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _grouped(plan: Iterable[Result]) -> Iterator[list[Result]]:

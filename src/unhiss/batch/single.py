@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from unhiss.batch.behind import behind
 from unhiss.batch.effects import Detail, Watcher, watcher
 from unhiss.batch.progress import Progress
 from unhiss.batch.results import Result, describe
+from unhiss.batch.tracks import checked_blocks, is_file, options_for, stream_for_track
+from unhiss.cores import check_jobs, cores
 from unhiss.errors import InputError
 from unhiss.files import kinds
 from unhiss.files.atomic import OutputExistsError
@@ -25,9 +28,11 @@ from unhiss.files.writing import open_output
 from unhiss.options import resolve
 
 if TYPE_CHECKING:
+    from unhiss.foresight import Blocks
     from unhiss.stream import Stream
 
 Piece = tuple[float, int, np.ndarray, np.ndarray | None]  # time, track, cleaned, removed
+_SHORT_SECONDS = 10
 
 
 def enhance_file(
@@ -42,6 +47,7 @@ def enhance_file(
     progress: Progress | None = None,
     measure: bool | Literal["levels"] = False,
     csv: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
     **options: Any,
 ) -> Result:
     """Clean one recording into a file of the same codec, depth, length and metadata.
@@ -67,8 +73,10 @@ def enhance_file(
         it leaves out the peak, clipping, bandwidth and hum.
     csv : path, optional
         A log to add this file's row to, as `docs/measure.md` describes. It implies `measure`.
+    jobs : int, optional
+        The cores to use for a long recording, by default all. The bytes are the same on any number.
     **options
-        Those of `unhiss.enhance`.
+        Those of `unhiss.enhance`. For a pipe or a stream the default preset is `learned`.
 
     Returns
     -------
@@ -87,7 +95,8 @@ def enhance_file(
     >>> result.status, round(result.change.pauses_lowered_db)
     ('cleaned', 12)
     """
-    resolve(**options)
+    resolve(**options_for(source, options))
+    check_jobs(jobs)
     output_rate = check_output_rate(output_rate)
     kind = kinds.named(format) if format else _kind_by_name(target, source)
     outputs = [(target, kind)]
@@ -113,6 +122,7 @@ def enhance_file(
                 raw=raw,
                 progress=progress,
                 detail=detail,
+                jobs=jobs,
             )
         except (InputError, OSError) as error:
             if log and not isinstance(error, OutputExistsError):
@@ -135,22 +145,27 @@ def clean(
     raw: RawFormat | None = None,
     progress: Progress | None = None,
     detail: Detail = "none",
+    jobs: int | None = None,
 ) -> Result:
     """Write the cleaned audio to the first output, and what was removed to the second, if any.
 
     An output of kind None is of the same kind as the source. `detail` is how much to measure.
     """
     check_distinct(source, options, [place for place, _ in outputs])
-    seconds = 0.0
+    seconds, options = 0.0, options_for(source, options)
+
+    def start(index: int, track: Track) -> tuple[Stream, Blocks]:
+        blocks = checked_blocks(track)
+        return stream_for_track(source, raw, index, track, blocks, options, progress, jobs)
+
     with ExitStack() as stack:
         with naming(source):
             recording = stack.enter_context(open_recording(source, raw))
-        # Before the writers, so that a run that compiles does not hold an MP4's index meanwhile.
-        streams = [_stream(recording.tracks[0], options)]
-        watch = watcher(detail, recording, outputs[0][1], streams[0], resolve(**options))
+            # Before the writers, so that a run that compiles does not hold an MP4's index then.
+            streams = [start(0, recording.tracks[0])]
+        watch = watcher(detail, recording, outputs[0][1], streams[0][0], options)
         # A private recording stays private.
-        is_file = recording.path is not None and recording.path == name_of(source)
-        mode = os.stat(name_of(source)).st_mode & 0o666 if is_file else 0o666
+        mode = os.stat(name_of(source)).st_mode & 0o666 if is_file(source) else 0o666
         writers = [
             stack.enter_context(
                 open_output(
@@ -166,13 +181,15 @@ def clean(
             for (place, kind), notes in zip(outputs, [recording.notes, []], strict=False)
         ]
         used = recording.tracks[: max(count for _, count in writers)]
-        streams += [_stream(track, options) for track in used[1:]]
-        pieces = [
-            _pieces(index, track, streams[index], len(outputs) > 1, Watcher() if index else watch)
-            for index, track in enumerate(used)
-        ]
         total = _duration(recording)
+        if is_file(source) and (total or 0) > _SHORT_SECONDS and (jobs or cores()) > 1:
+            writers = [(stack.enter_context(behind(write)), count) for write, count in writers]
         with naming(source):
+            streams += [start(*each) for each in enumerate(used[1:], 1)]
+            pieces = [
+                _pieces(index, *each, len(outputs) > 1, Watcher() if index else watch)
+                for index, each in enumerate(streams)
+            ]
             for seconds, index, *blocks in heapq.merge(*pieces, key=lambda piece: piece[0]):
                 for (write, count), block in zip(writers, blocks, strict=False):
                     if index < count and block is not None and len(block):
@@ -184,39 +201,29 @@ def clean(
     return watch.onto(Result(name_of(source), name_of(outputs[0][0]), seconds=seconds, notes=notes))
 
 
-def _stream(track: Track, options: dict[str, Any]) -> Stream:
-    from unhiss.stream import Stream
-
-    return Stream(track.rate, track.channels, **options)
-
-
 def _pieces(
-    index: int, track: Track, stream: Stream, residual: bool, watch: Watcher
+    index: int, stream: Stream, blocks: Blocks, residual: bool, watch: Watcher
 ) -> Iterator[Piece]:
     """One track, cleaned. The time is where the piece ends, so that tracks can be interleaved."""
     from unhiss.arrays import Aligned
 
     aligned, frames = Aligned(stream), 0
-    waiting = np.empty((0, track.channels), np.float32)  # input whose output is still to come
+    waiting = np.empty((0, stream.channels), np.float32)  # input whose output is still to come
 
     def piece(cleaned: np.ndarray) -> Piece:
         nonlocal frames, waiting
-        cleaned = cleaned.reshape(-1, track.channels)
+        cleaned = cleaned.reshape(-1, stream.channels)
         watch.after(cleaned)
         frames += len(cleaned)
         removed = waiting[: len(cleaned)] - cleaned if residual else None
         waiting = waiting[len(cleaned) :]
-        return frames / track.rate, index, cleaned, removed
+        return frames / stream.rate, index, cleaned, removed
 
-    for block in track.blocks():
+    for block in blocks:
         if residual:
             waiting = np.concatenate([waiting, block])
-        try:
-            watch.before(block)
-            cleaned = aligned.process(block)
-        except InputError as error:
-            raise InputError(f"in the block at {frames / track.rate:.1f} s, {error}") from error
-        yield piece(cleaned)
+        watch.before(block)
+        yield piece(aligned.process(block))
     yield piece(aligned.flush())
 
 

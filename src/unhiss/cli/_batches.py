@@ -49,7 +49,7 @@ def workers(
     """Yield the arguments `executor` and `jobs`, and a function that moves the bar, if any."""
     from unhiss.batch.pools import LocalPool, dask_pool
     from unhiss.batch.progress import batch_bar
-    from unhiss.batch.running import cores
+    from unhiss.cores import cores
 
     with ExitStack() as stack:
         if scheduler:

@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 
 import click
 
-from unhiss.settings import CHOICES, DEFAULT_PRESET, PRESETS, PRIORS
+from unhiss.settings import CHOICES, KEEPS, PRESETS, PRIORS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _STRENGTHS = ", ".join(f"{name} {preset.reduction_db:g}" for name, preset in PRESETS.items())
 _PRESETS = (
-    "learned: a small network, for most audio, babble and clatter included. classic: no network, "
-    "for steady noise at the lowest cost. paper: as published, for research."
+    "studio: the best sound, for whole recordings. learned: three times as fast, and works live. "
+    "classic: no network, for steady noise at the lowest cost. paper: as published, for research."
 )
 _METHODS = {
     "noise_tracker": "How the noise PSD is tracked.",
@@ -26,7 +26,7 @@ _FLAGS = [
     click.option(
         "--preset",
         type=click.Choice(list(PRESETS)),
-        help=f"{_PRESETS}  [default: {DEFAULT_PRESET}]",
+        help=f"{_PRESETS}  [default: studio for files, learned for pipes and live]",
     ),
     click.option(
         "--reduction-db",
@@ -35,7 +35,19 @@ _FLAGS = [
         help=f"The most that noise is lowered; 0 changes nothing.  [default: {_STRENGTHS}]",
     ),
     click.option("--noise", metavar="FILE", help="A recording of the noise alone."),
-    click.option("--link-channels", is_flag=True, help="Apply one gain to all channels."),
+    click.option("--dereverb", is_flag=True, help="Remove a room's echo too."),
+    click.option(
+        "--keep",
+        type=click.Choice(KEEPS),
+        help="jingles: music that plays alone stays. music: only steady noise goes. voice: all "
+        "music goes.  [default: jingles]",
+    ),
+    click.option(
+        "--link-channels/--no-link-channels",
+        default=None,
+        help="One gain for all channels, or one each.  [default: studio links those with the same "
+        "talker]",
+    ),
     click.option("--delay-ms", type=float, metavar="MS", help="Delay, 4 to 32.  [default: 32]"),
     click.option("--prior", metavar="NAME|FILE", help=f"{', '.join(PRIORS)}, or a prior file."),
     *(
@@ -44,7 +56,7 @@ _FLAGS = [
     ),
 ]
 jobs_option = click.option(
-    "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Files at once.  [default: all cores]"
+    "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]"
 )
 
 

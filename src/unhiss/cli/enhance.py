@@ -82,7 +82,7 @@ def command(
             flag = "--scheduler runs" if scheduler else "--copy-others is for"
             raise click.UsageError(f"{flag} a batch: give a folder as the output")
         options["raw"] = RawFormat(**raw) if raw else None
-        _enhance_one(sources[0], output, residual, quiet, options)
+        _enhance_one(sources[0], output, residual, quiet, {**options, "jobs": jobs})
         return 0
     if "-" in (*sources, output):
         raise click.UsageError("a pipe carries one recording: name one input and one output")
@@ -171,10 +171,10 @@ def _warm_up(options: dict[str, Any]) -> None:
     import numpy as np
 
     import unhiss.batch.single  # noqa: F401
+    from unhiss.arrays import enhance
     from unhiss.settings import OPTIONS
-    from unhiss.stream import Stream
 
     wanted = {name: options[name] for name in OPTIONS if name in options and name != "noise"}
-    Stream(16000, **wanted).process(np.zeros(16000, np.float32))
+    enhance(np.random.default_rng(0).standard_normal(1600), 16000, **wanted)
     if options["csv"]:
         warm_up_meter()

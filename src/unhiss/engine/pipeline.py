@@ -13,7 +13,7 @@ from unhiss.gain.weight import MODELS, NEPERS_PER_DB, RULES, Rule
 from unhiss.native import Floats
 from unhiss.noise import tracker
 from unhiss.noise.known import known_noise
-from unhiss.prior.method import Prior
+from unhiss.prior.method import Prior, PriorStages
 from unhiss.settings import Settings
 from unhiss.speech import estimator
 from unhiss.speech.decision_directed import decision_directed
@@ -30,9 +30,9 @@ class Pipeline:
     def __init__(self, settings: Settings, framing: Framing, prior: Prior, noise_psd: Any) -> None:
         self.settings, self.framing = settings, framing
         self.removes_offset = prior.removes_offset(settings)
-        self._prior, self._noise_psd = prior, noise_psd
+        self.prior, self.noise_psd = prior, noise_psd
         self._model = MODELS[settings.uncertainty]
-        self._speech_psd = settings.speech_psd or ("tcs" if self._prior.needs_speech_psd else None)
+        self._speech_psd = settings.speech_psd or ("tcs" if self.prior.needs_speech_psd else None)
         if self._speech_psd == "decision-directed" and self._model.uses_q:
             raise InputError(
                 f"uncertainty {settings.uncertainty!r} needs the speech PSD estimate's Q, and "
@@ -40,9 +40,14 @@ class Pipeline:
                 "'laplace' or 'nig', or another speech_psd"
             )
 
+    def lanes(self, channels: int) -> list[range]:
+        """The channels that share one gain."""
+        step = channels if self.settings.link_channels else 1
+        return [range(first, first + step) for first in range(0, channels, step)]
+
     def stages(self, frame: Frame, channels: range, extra: dict[Rule, Floats]) -> list[Any]:
         """One estimator's stages. Each rule in `extra` has its mean written to its array too."""
-        settings, prior = self.settings, self._prior.stages(self.settings, self.framing, frame)
+        settings, prior = self.settings, self._prior_stages(frame, channels)
         if self._model.density:  # these models centre on the speech PSD estimate instead
             prior = prior._replace(spreads=(1.0, 1.0), late=[centre_on_estimate()])
         speech, q_range, feedback = self._speech(frame)
@@ -56,12 +61,15 @@ class Pipeline:
         stages += [*feedback, *prior.after_gain]
         return stages + ([self._plugin("post_filter", frame)] if settings.post_filter else [])
 
+    def _prior_stages(self, frame: Frame, channels: range) -> PriorStages:
+        return self.prior.stages(self.settings, self.framing, frame)
+
     def _plugin(self, role: str, frame: Frame) -> Plugin:
         return Plugin(role, getattr(self.settings, role), self.framing, frame)
 
     def _noise(self, frame: Frame, channels: range) -> Any:
-        if self._noise_psd is not None:
-            return known_noise(self._noise_psd, channels)
+        if self.noise_psd is not None:
+            return known_noise(self.noise_psd, channels)
         if callable(self.settings.noise_tracker):
             return self._plugin("noise_tracker", frame)
         return tracker(self.settings.noise_tracker, self.framing, self.settings.tuning)
@@ -83,11 +91,11 @@ class Pipeline:
         least_q, most_q = q_range if model.uses_q else (0.0, 0.0)
         own = float(model.uses_observation)
         # Absent speech and an uncertain noise PSD extend the paper's own model alone.
-        extends = self._prior.is_tuned and not model.density
+        extends = self.prior.is_tuned and not model.density
         tuning = self.settings.tuning if extends else PUBLISHED
         design = Design(
             rule,
-            model.density or self._prior.density,
+            model.density or self.prior.density,
             counts=(least_q + own, most_q + own),
             lowest_power=least_q / max(least_q + own, 1),
             spreads=spreads,

@@ -63,7 +63,7 @@ def score_pair(pair: Pair) -> FileScores:
 def score_pairs(pairs: list[Pair], jobs: int | None) -> Generator[FileScores, None, None]:
     """`score_pair` of each, in order, on `jobs` processes or else on every core."""
     from unhiss.batch.pools import LocalPool
-    from unhiss.batch.running import cores
+    from unhiss.cores import cores
 
     jobs = min(jobs or cores(), len(pairs))
     if jobs == 1:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.options import resolve
+from unhiss.options import check_live
 from unhiss.settings import check_reduction
 from unhiss.stream import Stream
 
@@ -18,7 +18,7 @@ class PcmFilter:
     """The controls of a `Stream`, usable before the stream exists and after it is gone."""
 
     def __init__(self, *, reduction_db: float | None = None, **options: Any) -> None:
-        resolve(**options)
+        check_live(options)
         self._reduction_db = check_reduction(
             RECOGNITION_DB if reduction_db is None else reduction_db
         )

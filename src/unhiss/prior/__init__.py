@@ -12,18 +12,24 @@ from unhiss.prior.fit import fit_prior
 from unhiss.prior.fitted import FittedPrior
 from unhiss.prior.learned.migration import to_format_2
 from unhiss.prior.learned.network import LearnedPrior
+from unhiss.prior.studio.network import StudioPrior
 from unhiss.settings import PRIORS
 
-__all__ = ["FittedPrior", "LearnedPrior", "fit_prior", "load"]
+__all__ = ["FittedPrior", "LearnedPrior", "StudioPrior", "fit_prior", "load"]
+_NETWORKS: dict[str, type[LearnedPrior | StudioPrior]] = {
+    "network": LearnedPrior,
+    "studio": StudioPrior,
+}
 
 
-def load(prior: str | os.PathLike[str]) -> FittedPrior | LearnedPrior:
+def load(prior: str | os.PathLike[str]) -> FittedPrior | LearnedPrior | StudioPrior:
     """Read a prior once, to pass as the option `prior`.
 
     Parameters
     ----------
     prior : str or path
-        "learned", "frequency-dependent" or "frequency-independent", or a prior file of any format.
+        "studio", "learned", "frequency-dependent" or "frequency-independent", or a prior file of
+        any format.
 
     Examples
     --------
@@ -39,11 +45,11 @@ def load(prior: str | os.PathLike[str]) -> FittedPrior | LearnedPrior:
 
 
 @lru_cache(maxsize=8)
-def _load(path: Path, *stamp: int) -> FittedPrior | LearnedPrior:
+def _load(path: Path, *stamp: int) -> FittedPrior | LearnedPrior | StudioPrior:
     kind, version, arrays = file.read(path)
     try:
         if (kind, version) == ("network", 1):
             arrays = to_format_2(arrays, file.read(file.DATA / "learned.npz")[2])
-        return LearnedPrior(arrays) if kind == "network" else FittedPrior(**arrays)
+        return FittedPrior(**arrays) if kind == "fitted" else _NETWORKS[kind](arrays)
     except (InputError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is a damaged prior ({error}): make it again") from error

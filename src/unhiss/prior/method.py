@@ -24,6 +24,7 @@ class Prior(ABC):
     preset = "classic"  # the default preset when this prior is chosen
     density = "log-normal"
     needs_speech_psd = True
+    looks_ahead = False  # if it does, `unhiss.foresight` runs it
     is_tuned = False  # whether `Tuning`'s absent speech and uncertain noise PSD apply
 
     @abstractmethod

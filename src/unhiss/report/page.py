@@ -16,6 +16,7 @@ from typing import Any
 from unhiss.batch.progress import Progress
 from unhiss.batch.results import Result
 from unhiss.batch.single import check_distinct
+from unhiss.batch.tracks import options_for
 from unhiss.errors import InputError
 from unhiss.files import Recording, atomic_write
 from unhiss.files.reading import naming, open_recording
@@ -57,6 +58,7 @@ def write_report(
     >>> from unhiss.sample import SAMPLE
     >>> write_report(SAMPLE, "report.html", start=1, duration=2, reduction_db=12)
     """
+    options = options_for(source, options)
     resolve(**options)
     _check_stretch(start, duration)
     if Path(target).suffix.lower() not in (".html", ".htm"):
@@ -66,7 +68,7 @@ def write_report(
     mode = os.stat(source).st_mode & 0o666
     with atomic_write(target, overwrite=overwrite, mode=mode) as draft:
         with naming(source), open_recording(source) as recording:
-            found = survey(recording, start, duration, progress, options)
+            found = survey(source, recording, start, duration, progress, options)
             details = _details(recording, options)
         if len(recording.tracks) > 1:
             recording.notes.append("the report covers only the first audio track")
@@ -86,7 +88,7 @@ def _details(recording: Recording, options: dict[str, Any]) -> dict[str, str]:
     for name, value in options.items():
         if isinstance(value, str | os.PathLike):
             chosen[name] = Path(value).name
-        elif value is not None and value is not False:
+        elif value is not None and (value is not False or name == "link_channels"):
             chosen[name] = value if isinstance(value, int | float) else "custom"
     channels = {1: "mono", 2: "stereo"}.get(recording.channels, f"{recording.channels} channels")
     return {

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.analysis import analyze_blocks
+from unhiss.analysis import analyses
 from unhiss.batch.progress import Progress
+from unhiss.batch.tracks import checked_blocks, stream_for_track
 from unhiss.errors import InputError
 from unhiss.files import Recording
+from unhiss.files.reading import Place
 from unhiss.framing import framing_for
 from unhiss.measuring import Change, Meter
 from unhiss.measuring.passage import Passage
@@ -35,6 +37,7 @@ class Survey:
 
 
 def survey(
+    source: Place,
     recording: Recording,
     start: float,
     duration: float | None,
@@ -43,7 +46,7 @@ def survey(
 ) -> Survey:
     """Clean and measure `duration` seconds of the first track from `start`, or all the rest."""
     rate, hop = recording.rate, framing_for(recording.rate).hop
-    first = round(start * rate)
+    track, first = recording.tracks[0], round(start * rate)
     stop = np.inf if duration is None else first + max(round(duration * rate), 1)
     # On the frames that cleaning the whole recording would use.
     begin = max(first - _LEAD_IN_S * rate, 0) // hop * hop
@@ -57,7 +60,7 @@ def survey(
 
     def blocks() -> Iterator[np.ndarray]:
         read, total = 0, min(recording.frames or np.inf, stop) / rate
-        for block in recording.blocks():
+        for block in checked_blocks(track):
             at, block = read, block[: int(min(stop - read, len(block)))]
             read += len(block)
             shown = block[max(first - at, 0) :]
@@ -73,7 +76,7 @@ def survey(
             raise InputError(f"the recording {late if read else 'is empty'}")
 
     early = first - begin
-    for part in analyze_blocks(blocks(), rate, recording.channels, **options):
+    for part in analyses(*stream_for_track(source, None, 0, track, blocks(), options, progress)):
         summary.add(part, since=(first - begin) / rate)
         cleaned, early = part.enhanced[early:], max(early - len(part.enhanced), 0)
         excerpts.add("after", cleaned)

@@ -12,7 +12,6 @@ from unhiss.native import Floats, Ints, State, floats, inline, kernel
 from unhiss.native.primitives import WIDE, load_wide, store
 from unhiss.prior.learned.bands import neighbours
 from unhiss.prior.learned.shape import ALL_BANDS, FEATURE_SCALE, MEAN_SCALE, SPREADS
-from unhiss.prior.learned.trunk import Trunk
 from unhiss.stage.chain import Stage
 from unhiss.stage.frame import MAX_POWER, MAX_SNR, MIN_SNR, POWER_FLOOR, Frame
 
@@ -20,18 +19,18 @@ _LEAST_PRECISION, _PRECISION_RANGE = 1 / SPREADS[1], 1 / SPREADS[0] - 1 / SPREAD
 
 
 class Bins(State):
-    features: Floats
+    log_snr: Floats  # the second of the features
     outputs: Floats
     below: Ints
     beyond: Floats
     bands: Floats  # rows: the mean, the precision 1/φ, and the log correction of the noise PSD
 
 
-def bins_stage(framing: Framing, trunk: Trunk) -> Stage:
+def bins_stage(framing: Framing, log_snr: Floats, outputs: Floats) -> Stage:
     below, beyond = neighbours(framing)
     state = Bins(
-        features=trunk.features,
-        outputs=trunk.outputs,
+        log_snr=log_snr,
+        outputs=outputs,
         below=below,
         beyond=beyond,
         bands=floats(3 * ALL_BANDS),
@@ -54,7 +53,7 @@ def to_bins(state: Bins, frame: Frame) -> None:
         store(bands, ALL_BANDS, _LEAST_PRECISION + _PRECISION_RANGE * sureness)
         # `follow` lets the corrected noise PSD rise to the band's power, as it must for a bang.
         follow = sigmoid(load_wide(outputs, 3 * ALL_BANDS))
-        log_snr = load_wide(state.features, ALL_BANDS + band) * (1.0 / FEATURE_SCALE)
+        log_snr = load_wide(state.log_snr, band) * (1.0 / FEATURE_SCALE)
         store(bands, 2 * ALL_BANDS, load_wide(outputs, 2 * ALL_BANDS) + follow * log_snr)
     for k in range(frame.bins):
         frame.prior_mean[k] = _between(state.bands, state, k)

@@ -13,18 +13,18 @@ from unhiss.native import Floats, Ints, State, floats, inline, kernel
 from unhiss.native.primitives import LANES, WIDE, load, load_wide, store
 from unhiss.prior.learned.layers import rectified
 from unhiss.prior.learned.patches import TERMS, Patches, filter_groups, gather, new_patches
-from unhiss.prior.learned.shape import CAUSAL_PATCH, FILTER_BINS
-from unhiss.prior.learned.trunk import Trunk
-from unhiss.prior.learned.weights import FilterWeights, Weights
+from unhiss.prior.learned.shape import FILTER_BINS, Patch
+from unhiss.prior.learned.stored import FilterWeights
 from unhiss.stage.chain import Stage
 from unhiss.stage.frame import Frame
 
 _LEAST_FILL = 0.85  # of the transform by the window. It was not trained on more padding
+_LEAST_POWER = 1e-35
 
 
 class ComplexFilter(State):
     weights: FilterWeights
-    trunk: Trunk
+    states: Floats  # the trunk's, for each group
     groups: Ints
     patches: Patches
     # Each layer holds its own input, with a column for each bin.
@@ -32,47 +32,80 @@ class ComplexFilter(State):
     hidden: Dense
     gate: Dense
     taps: Dense
+    work: Floats
     shared: Floats  # the taps that all channels get: each one's own, weighted by its power
+    weight: Floats  # per bin: that power, summed over the channels so far
+    added: Floats  # the result. For each channel, `FILTER_BINS` real parts and then imaginary ones
 
 
-def filter_stages(network: Weights, framing: Framing, channels: int, trunk: Trunk) -> list[Stage]:
-    if not network.is_filtered or framing.length < _LEAST_FILL * framing.size:
-        return []
-    weights, patches = network.filter, new_patches(framing, CAUSAL_PATCH, channels)
+class Addition(State):
+    added: Floats
+
+
+def can_filter(framing: Framing) -> bool:
+    return framing.length >= _LEAST_FILL * framing.size
+
+
+def filter_stage(
+    weights: FilterWeights, patch: Patch, framing: Framing, channels: int, states: Floats
+) -> tuple[Stage, Floats]:
+    """A stage, and where it leaves what is to be added to the frame `patch.ahead` frames ago."""
+    patches = new_patches(framing, patch, channels)
     bias, first, second = (floats(weights.position) for _ in range(3))
     state = ComplexFilter(
         weights=weights,
-        trunk=trunk,
+        states=states,
         groups=filter_groups(framing),
         patches=patches,
         embed=product(patches.inputs.reshape(-1, FILTER_BINS), bias),
         hidden=product(first, weights.hidden_bias),
         gate=product(patches.inputs.reshape(-1, FILTER_BINS), floats(np.ones(bias.shape))),
         taps=product(second, weights.taps_bias),
+        work=floats(max(bias.size, weights.taps_bias.size)),
         shared=floats(TERMS),
+        weight=floats(FILTER_BINS),
+        added=floats(2 * channels * FILTER_BINS),
     )
-    return [Stage(refine, state)]
+    return Stage(refine, state), state.added
+
+
+def addition_stage(added: Floats) -> Stage:
+    return Stage(add_to_estimate, Addition(added=added))
 
 
 @inline
-def _filter(state: ComplexFilter, frame: Frame, channel: int) -> None:
+def _share_taps(state: ComplexFilter, channel: int) -> None:
+    middle = 4 if state.patches.ahead else 1  # the tap of the bin itself
+    own = state.patches.terms[channel * TERMS + 2 * middle * FILTER_BINS :]
+    earlier = 1.0 if channel else 0.0
     for k in range(0, FILTER_BINS, WIDE):
-        at, gain = 2 * channel * frame.gap + k, load_wide(frame.gain, k)
-        real = gain * load_wide(frame.spectrum, at)
-        imaginary = gain * load_wide(frame.spectrum, at + frame.gap)
+        a, b = load_wide(own, k), load_wide(own, FILTER_BINS + k)
+        power = a * a + b * b + _LEAST_POWER
+        total = earlier * load_wide(state.weight, k) + power
+        store(state.weight, k, total)
+        share = power / total
+        for at in range(k, TERMS, FILTER_BINS):
+            before = earlier * (1.0 - share) * load_wide(state.shared, at)
+            store(state.shared, at, before + share * load_wide(state.work, at))
+
+
+@inline
+def _filter(state: ComplexFilter, channel: int) -> None:
+    for k in range(0, FILTER_BINS, WIDE):
+        real = imaginary = 0.0 * load_wide(state.weight, k)
         for tap in range(k, TERMS, 2 * FILTER_BINS):
             taps, terms = state.shared[tap:], state.patches.terms[channel * TERMS + tap :]
             a, b = load_wide(taps, 0), load_wide(taps, FILTER_BINS)
             c, d = load_wide(terms, 0), load_wide(terms, FILTER_BINS)
             real, imaginary = real + a * c - b * d, imaginary + a * d + b * c
-        store(frame.output, at, real)
-        store(frame.output, at + frame.gap, imaginary)
+        store(state.added, 2 * channel * FILTER_BINS + k, real)
+        store(state.added, (2 * channel + 1) * FILTER_BINS + k, imaginary)
 
 
 @kernel
 def refine(state: ComplexFilter, frame: Frame) -> None:
-    weights, work, width = state.weights, state.trunk.first, state.embed.rows
-    apply(weights.context, state.trunk.groups, work)
+    weights, work, width = state.weights, state.work, state.embed.rows
+    apply(weights.context, state.states, work)
     for block in range(FILTER_BINS // LANES):
         context = work[state.groups[block] * width :]
         for row in range(width):
@@ -86,14 +119,15 @@ def refine(state: ComplexFilter, frame: Frame) -> None:
         for i in range(width * FILTER_BINS):
             state.taps.weights[i] *= work[i]
         apply(state.taps, weights.taps, work)
-        for k in range(0, FILTER_BINS, WIDE):
-            spectrum = frame.spectrum[2 * channel * frame.gap + k :]
-            a, b = load_wide(spectrum, 0), load_wide(spectrum, frame.gap)
-            share = (a * a + b * b) / (np.float32(frame.channels) * load_wide(frame.power, k))
-            earlier = 1.0 if channel else 0.0
-            for at in range(k, TERMS, FILTER_BINS):
-                mean = earlier * load_wide(state.shared, at) + share * load_wide(work, at)
-                store(state.shared, at, mean)
+        _share_taps(state, channel)
     for channel in range(frame.channels):
-        _filter(state, frame, channel)
+        _filter(state, channel)
+
+
+@kernel
+def add_to_estimate(state: Addition, frame: Frame) -> None:
+    for row in range(2 * frame.channels):
+        spectrum, output = frame.spectrum[row * frame.gap :], frame.output[row * frame.gap :]
+        for k in range(FILTER_BINS):
+            output[k] = frame.gain[k] * spectrum[k] + state.added[row * FILTER_BINS + k]
     frame.written = FILTER_BINS

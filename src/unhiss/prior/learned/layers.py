@@ -9,13 +9,15 @@ from unhiss.native.primitives import WIDE, load_wide, store
 
 
 class Memory(State):
+    size: int
     joined: Floats  # per row: the input, then the hidden state
     cell: Floats
 
 
 def new_memory(gates: Dense) -> Memory:
-    size = gates.rows * gates.inputs // 2
-    return Memory(joined=floats(2 * size), cell=floats(size))
+    size = gates.outputs // 4
+    joined, cell = floats(gates.rows * gates.inputs), floats(gates.rows * size)
+    return Memory(size=size, joined=joined, cell=cell)
 
 
 @kernel
@@ -32,19 +34,27 @@ def add(source: Floats, target: Floats, size: int) -> None:
 
 
 @kernel
-def add_lstm(gates: Dense, memory: Memory, x: Floats, work: Floats) -> None:
-    """Step the LSTM on `x`, and add its output to `x`."""
-    size = gates.inputs // 2
+def step_lstm(gates: Dense, memory: Memory, x: Floats, stride: int, work: Floats) -> None:
+    """Take one step. The rows of `x` lie `stride` apart."""
+    size, width = memory.size, gates.inputs - memory.size
     for row in range(gates.rows):
-        for i in range(0, size, WIDE):
-            store(memory.joined, 2 * row * size + i, load_wide(x, row * size + i))
+        for i in range(0, width, WIDE):
+            store(memory.joined, row * gates.inputs + i, load_wide(x, row * stride + i))
     apply(gates, memory.joined, work)
     for row in range(gates.rows):
         for i in range(0, size, WIDE):
             at, sums = row * size + i, work[4 * row * size + i :]
             admit, keep = sigmoid(load_wide(sums, 0)), sigmoid(load_wide(sums, size))
             cell = keep * load_wide(memory.cell, at) + admit * tanh(load_wide(sums, 2 * size))
-            hidden = sigmoid(load_wide(sums, 3 * size)) * tanh(cell)
             store(memory.cell, at, cell)
-            store(memory.joined, at + (row + 1) * size, hidden)
-            store(x, at, load_wide(x, at) + hidden)
+            hidden = sigmoid(load_wide(sums, 3 * size)) * tanh(cell)
+            store(memory.joined, row * gates.inputs + width + i, hidden)
+
+
+@kernel
+def add_lstm(gates: Dense, memory: Memory, x: Floats, work: Floats) -> None:
+    """Step the LSTM on `x`, and add its output to `x`."""
+    size = memory.size
+    step_lstm(gates, memory, x, size, work)
+    for row in range(gates.rows):
+        add(memory.joined[(2 * row + 1) * size :], x[row * size :], size)

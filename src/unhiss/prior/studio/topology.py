@@ -33,8 +33,8 @@ class Layers(Protocol):
     def dense(self, name: str, x: Any, size: int, onto: Any = None, rectify: bool = False) -> Any:
         """x·W + b, plus `onto`, which may lack the leading axes."""
 
-    def recur(self, name: str, x: Any, size: int, backward: bool = False) -> Any:
-        """An LSTM's outputs along the frames."""
+    def recur(self, name: str, x: Any, onto: Any, backward: bool = False) -> Any:
+        """`onto` plus the outputs of an LSTM that runs along the frames."""
 
     def across(self, name: str, x: Any, size: int) -> Any:
         """The outputs of two LSTMs, one up the groups and one down, side by side."""
@@ -53,8 +53,7 @@ def predict(net: Layers, features: Any, dereverb: Any) -> Prediction:
     seen = _seen_by_groups(xp, features)
 
     def both_ways(name: str, x: Any) -> Any:
-        size = x.shape[-1]
-        return x + net.recur(name, x, size) + net.recur(f"{name}_back", x, size, backward=True)
+        return net.recur(f"{name}_back", x, onto=net.recur(name, x, onto=x), backward=True)
 
     def inward(name: str, x: Any) -> Any:
         squeezed = net.dense(f"{name}.squeeze", x, _SQUEEZED).reshape(*x.shape[:2], -1)
@@ -71,12 +70,12 @@ def predict(net: Layers, features: Any, dereverb: Any) -> Prediction:
     x = both_ways("early", outward("mixer", inward("mixer", x), x))
     summary = both_ways("whole", inward("context", x))
     x = outward("context", summary, x)
-    x = x + net.recur("late", x, _FIRST_WIDTH)
+    x = net.recur("late", x, onto=x)
 
     more = WIDTH - _FIRST_WIDTH
     x = xp.concat([x, net.dense("again", seen, more, onto=place("again_position", more))], axis=3)
     x = net.dense("pitch.merge", net.across("pitch", x, WIDTH // 2), WIDTH, onto=x)
-    x = x + net.recur("late_back", x, WIDTH, backward=True)
+    x = net.recur("late_back", x, onto=x, backward=True)
     x = net.dense("shrink", net.dense("grow", x, 2 * WIDTH, rectify=True), WIDTH, onto=x)
     head = net.dense("head", x, 96, onto=net.dense("skip", seen, 96), rectify=True)
     low = net.dense("output", head, OUTPUTS * GROUP_BANDS)

@@ -1,0 +1,114 @@
+"""What a whole recording is like, from an even sample of its quarter seconds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from unhiss.framing import Framing
+from unhiss.prior.learned.features import feature_stage
+from unhiss.prior.learned.shape import ALL_BANDS
+from unhiss.prior.studio.features import BLOCK_FRAMES, Levels, levels
+from unhiss.samples import full_scale
+from unhiss.stage.chain import replay
+from unhiss.stage.frame import POWER_FLOOR, SILENCE, new_frame
+
+_MOST_BLOCKS, _LEAST_BLOCKS, _MOST_VALUES = 768, 32, 2 << 20
+# A bin's steady noise is this quantile of its powers, and so needs no pause in the other bins.
+_STEADY_QUANTILE, _STEADY_BIAS = 0.03, 2.5
+_STEADY_BLOCKS = 8  # with fewer, less of what is heard is taken to be steady
+_VOICE_BINS = slice(5, 100)  # about 150 Hz to 3 kHz
+_LEAST_COHERENCE = 0.3
+
+
+class Overview:
+    """Reads all of `blocks`, whose samples must be usable."""
+
+    def __init__(self, framing: Framing, channels: int, blocks: Iterable[Any]) -> None:
+        self._framing, self._channels = framing, channels
+        most = np.clip(_MOST_VALUES // (channels * framing.bins), _LEAST_BLOCKS, _MOST_BLOCKS)
+        length, stride, count = BLOCK_FRAMES * framing.hop, 1, 0
+        powers, products = [], []
+        for block in in_lengths(blocks, length):
+            if (len(block) < length and powers) or not block.any():
+                continue
+            if count % stride == 0:
+                power, product = self._moments(block)
+                powers.append(power)
+                products.append(product)
+            if len(powers) > most:
+                powers, products, stride = powers[::2], products[::2], 2 * stride
+            count += 1
+        self._powers = np.array(powers, np.float32).reshape(-1, channels, framing.bins)
+        self._products = np.array(products)
+
+    def lanes(self) -> list[range]:
+        """The runs of neighbouring channels that hold the same talker."""
+        cuts = [c for c in range(1, self._channels) if self._coherence(c) < _LEAST_COHERENCE]
+        return [range(*pair) for pair in zip([0, *cuts], [*cuts, self._channels], strict=True)]
+
+    def levels(self, lane: range) -> Levels:
+        power = _audible(self._powers[:, lane.start : lane.stop].mean(axis=1))
+        if not len(power):
+            return Levels(np.full(ALL_BANDS, POWER_FLOOR), POWER_FLOOR)
+        stage, features = feature_stage(self._framing)
+        frame = new_frame(self._framing.bins)
+        return levels(replay([stage], frame, {"power": power}, [features.power])[0])
+
+    def steady_psd(self) -> Any:
+        """(bins, channels) of the noise that never stops."""
+        psd = np.zeros((self._framing.bins, self._channels))
+        for channel in range(self._channels):
+            if len(power := _audible(self._powers[:, channel])):
+                trust = min(len(power) / _STEADY_BLOCKS, 1) ** 3
+                rank = int(_STEADY_QUANTILE * len(power))
+                psd[:, channel] = trust * _STEADY_BIAS * np.sort(power, axis=0)[rank]
+        return psd
+
+    def _moments(self, block: Any) -> tuple[Any, Any]:
+        """Each channel's mean power, and its mean product with the next, over frames that abut."""
+        framing = self._framing
+        samples = np.ascontiguousarray(block.reshape(len(block), -1).T, np.float64)
+        samples = (samples - samples.mean(axis=1, keepdims=True)) / (full_scale(block.dtype) or 1)
+        count = max(len(block) // framing.length, 1)
+        frames = np.zeros((len(samples), count, framing.length), np.float32)
+        frames.reshape(len(samples), -1)[:, : len(block)] = samples[:, : count * framing.length]
+        spectra = np.fft.rfft(frames * framing.windows[0].astype(np.float32), framing.size)
+        voice = spectra[..., _VOICE_BINS]
+        power = np.einsum("cfk,cfk->ck", *[spectra.view(np.float32)] * 2) / count
+        product = np.einsum("cfk,cfk->ck", voice[:-1], voice[1:].conj()) / count
+        return power[:, 0::2] + power[:, 1::2], product
+
+    def _coherence(self, channel: int) -> float:
+        """With the channel before, where either stands out, as a voice does.
+
+        It is low for two microphones that each pick up a little of the other's talker.
+        """
+        if not len(self._powers):
+            return 0.0
+        pair = self._powers[:, channel - 1 : channel + 1, _VOICE_BINS].astype(np.float64)
+        both = pair.sum(axis=1)
+        weight = np.maximum(1 - 4 * np.median(both, axis=0) / (both + POWER_FLOOR), 1e-4) ** 2
+        shared = np.abs((weight * self._products[:, channel - 1]).sum(axis=0)).sum()
+        first, second = (weight[:, None] * pair).sum(axis=(0, 2))
+        return float(shared**2 / (first * second + POWER_FLOOR**2))
+
+
+def in_lengths(blocks: Iterable[Any], length: int) -> Iterator[Any]:
+    """The same samples in blocks of `length`, and then the rest if there is any."""
+    held, count = [], 0
+    for block in blocks:
+        while len(block):
+            part, block = block[: length - count], block[length - count :]
+            held.append(part)
+            if (count := count + len(part)) == length:
+                yield part if len(held) == 1 else np.concatenate(held)
+                held, count = [], 0
+    if held:
+        yield np.concatenate(held)
+
+
+def _audible(power: Any) -> Any:
+    return power[power.max(axis=1, initial=0) > SILENCE]
