@@ -33,8 +33,8 @@ class Bench:
     validation: Path
     options: dict[str, Any]
 
-    def enhance(self, audio: Any, rate: int = RATE) -> Any:
-        return unhiss.enhance(np.asarray(audio, np.float32), rate, **self.options)
+    def enhance(self, audio: Any, rate: int = RATE, **more: Any) -> Any:
+        return unhiss.enhance(np.asarray(audio, np.float32), rate, **self.options, **more)
 
     @cached_property
     def sentences(self) -> list[Any]:

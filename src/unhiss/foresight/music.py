@@ -12,7 +12,8 @@ from unhiss.foresight.informed import Forecast, Step
 _CONTEXT_STEPS = 4  # on each side of the one being decided: three seconds
 _SURE_FRAMES, _NEAR_FRAMES, _FADE_FRAMES = 125, 41, 9
 _LEAST_LEVEL = 0.03  # 15 dB under the recording's loud level
-_SURE_SHARE, _LEAST_SHARE = 0.6, 0.2
+# Instruments can pass for a voice, but seldom surely. Noise gets a share of music near 0.
+_SURE_VOICE, _SURE_SHARE, _LEAST_SHARE = 0.8, 0.35, 0.08
 
 
 def with_jingles_kept(steps: Iterable[Step[Forecast]]) -> Iterator[Step[Forecast]]:
@@ -44,12 +45,10 @@ def _decided(window: list[Step[Forecast]], at: int) -> Step[Forecast]:
 
 def _kept(music: Any, presence: Any, level: Any, was_kept: Any) -> Any:
     """Two seconds of loud music with no voice are kept, and so is all that runs on from them."""
-    is_alone = _mean(presence, _NEAR_FRAMES) < 0.5
+    is_alone = _mean(presence, _NEAR_FRAMES) < _SURE_VOICE
     loudness = _mean(level, _SURE_FRAMES)
-    is_sure = (_mean(music * level, _SURE_FRAMES) > _SURE_SHARE * loudness) & (
-        loudness > _LEAST_LEVEL
-    )
-    is_sure &= _mean(is_alone, _SURE_FRAMES) > 0.9
+    is_sure = _mean(music * level, _SURE_FRAMES) > _SURE_SHARE * loudness
+    is_sure &= (loudness > _LEAST_LEVEL) & (_mean(is_alone, _SURE_FRAMES) > 0.9)
     may_be = is_alone & (_mean(music, _NEAR_FRAMES) > _LEAST_SHARE)
     runs = np.cumsum(~may_be)
     kept = may_be & np.isin(runs, runs[may_be & (is_sure | was_kept)])

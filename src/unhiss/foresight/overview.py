@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from unhiss.foresight.steady import steady_noise
 from unhiss.framing import Framing
 from unhiss.prior.learned.features import feature_stage
 from unhiss.prior.learned.shape import ALL_BANDS
@@ -16,9 +17,6 @@ from unhiss.stage.chain import replay
 from unhiss.stage.frame import POWER_FLOOR, SILENCE, new_frame
 
 _MOST_BLOCKS, _LEAST_BLOCKS, _MOST_VALUES = 768, 32, 2 << 20
-# A bin's steady noise is this quantile of its powers, and so needs no pause in the other bins.
-_STEADY_QUANTILE, _STEADY_BIAS = 0.03, 2.5
-_STEADY_BLOCKS = 8  # with fewer, less of what is heard is taken to be steady
 _VOICE_BINS = slice(5, 100)  # about 150 Hz to 3 kHz
 _LEAST_COHERENCE = 0.3
 
@@ -62,9 +60,7 @@ class Overview:
         psd = np.zeros((self._framing.bins, self._channels))
         for channel in range(self._channels):
             if len(power := _audible(self._powers[:, channel])):
-                trust = min(len(power) / _STEADY_BLOCKS, 1) ** 3
-                rank = int(_STEADY_QUANTILE * len(power))
-                psd[:, channel] = trust * _STEADY_BIAS * np.sort(power, axis=0)[rank]
+                psd[:, channel] = steady_noise(power)
         return psd
 
     def _moments(self, block: Any) -> tuple[Any, Any]:
