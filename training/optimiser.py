@@ -1,6 +1,10 @@
 """SOAP (Vyas et al., 2024): Adam in the eigenbasis of each matrix's gradient covariances.
 
 On a network this small the extra matrix products are cheap beside a batch.
+
+`pytorch_optimizer.SOAP` 4.1 takes as long a step, but trains differently. It cannot limit a step in
+the eigenbasis, which here is held to twice the learning rate, and it keeps the basis of the first
+gradient alone until its first refresh, where this one follows the first four gradients.
 """
 
 from __future__ import annotations

@@ -1,6 +1,8 @@
 """Readers that share a pass must each get what they would get alone."""
 
 import struct
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import zip_longest
 
@@ -50,6 +52,21 @@ def test_tracks_can_be_read_together_or_twice_at_once(make):
     for expected, blocks in zip(alone, zip(*rows, strict=True), strict=True):
         together = np.concatenate([block for block in blocks if block is not None])
         np.testing.assert_array_equal(together, expected)
+
+
+def test_readers_in_different_threads_share_a_pass(make, request):
+    interval = sys.getswitchinterval()
+    request.addfinalizer(lambda: sys.setswitchinterval(interval))
+    sys.setswitchinterval(1e-6)
+    with open_audio(make("three.mp4", THREE_TRACKS)) as recording, ExitStack() as stack:
+        alone = [np.concatenate(list(track.blocks())) for track in recording.tracks]
+        joined = stack.enter_context(recording.demuxer.join(None))
+        with ThreadPoolExecutor(4) as pool:
+            pictures = pool.submit(list, joined.packets([0]))
+            together = list(pool.map(list, [track.blocks() for track in recording.tracks]))
+        assert len(pictures.result()) == 150
+    for expected, blocks in zip(alone, together, strict=True):
+        np.testing.assert_array_equal(np.concatenate(blocks), expected)
 
 
 def test_a_picture_that_lies_past_the_end_costs_no_audio(tmp_path, make):

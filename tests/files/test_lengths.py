@@ -131,12 +131,65 @@ def test_what_may_follow_the_sound_is_no_damage(tmp_path, end, tail):
     assert (len(audio), notes) == (len(read_audio(tmp_path / f"made.{end}")[0]), "")
 
 
+def id3_frame(version, name, body):
+    if version == 2:
+        return name[:3] + len(body).to_bytes(3) + body
+    size = bytes([0, 0, *divmod(len(body), 128)]) if version == 4 else len(body).to_bytes(4)
+    return name + size + bytes(2) + body
+
+
 @pytest.mark.parametrize("padding", [0, 100])
 @pytest.mark.parametrize("covered", [0, 10, 2000])
-def test_an_id3_size_that_covers_audio_is_named(tmp_path, padding, covered):
+@pytest.mark.parametrize(
+    ("version", "flags", "extended"),
+    [
+        *[(version, 0, b"") for version in (2, 3, 4)],
+        (3, 0x80, b""),
+        (3, 0x40, b"\0\0\0\6" + bytes(6)),
+        (4, 0x40, b"\0\0\0\6\1\0"),
+    ],
+    ids=["v2.2", "v2.3", "v2.4", "unsynchronised", "v2.3 extended", "v2.4 extended"],
+)
+def test_an_id3_size_that_covers_audio_is_named(
+    tmp_path, version, flags, extended, padding, covered
+):
     audio = recording(tmp_path / "plain.mp3", 3).read_bytes()
     # Audio inside a frame of the tag is none of the recording's.
-    frames = b"GEOB" + struct.pack(">IH", 500, 0) + audio[:500] + bytes(padding)
-    size = bytes(divmod(len(frames) + covered, 128))
-    notes = cleaned(tmp_path, b"ID3\3\0\0\0\0" + size + frames + audio)[1]
+    frames = extended + id3_frame(version, b"GEOB", audio[:500]) + bytes(padding)
+    if flags & 0x80:
+        frames = frames.replace(b"\xff", b"\xff\0")
+    header = b"ID3" + bytes([version, 0, flags, 0, 0, *divmod(len(frames) + covered, 128)])
+    notes = cleaned(tmp_path, header + frames + audio)[1]
     assert ("covers the start of the audio" in notes) == bool(covered)
+    assert "ID3 frame GEO" in notes
+
+
+LONG = "-stream_loop 2 -i stereo.wav"
+FILM = f"{LONG} -f lavfi -i testsrc=s=32x32:d=4 -map 0 -map 1 -c:v mpeg4"
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize(
+    ("name", "arguments", "table", "offset"),
+    [
+        ("index.m4a", LONG, b"stsz", 12),
+        ("index.m4a", f"{LONG} -c:a alac", b"stsc", 16),
+        ("index.mp4", FILM, b"stsz", 12),
+        ("index.mov", f"{LONG} -c:a pcm_s16le", b"stsc", 16),
+    ],
+)
+def test_an_mp4_index_that_ends_early_is_an_error(make, tmp_path, name, arguments, table, offset):
+    data = bytearray(make(name, arguments).read_bytes())
+    at = data.index(table, data.rindex(b"moov")) + offset
+    struct.pack_into(">I", data, at, int.from_bytes(data[at : at + 4]) // 2)
+    refused(tmp_path, name, data, "its index ends at")
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("codec", ["aac", "alac", "pcm_s16le"])
+@pytest.mark.parametrize("start", [0, 48000])
+def test_an_edit_list_that_leaves_packets_out_is_no_damage(make, tmp_path, codec, start):
+    data = bytearray(make("edited.mov", f"{LONG} -c:a {codec} -movie_timescale 1000").read_bytes())
+    struct.pack_into(">II", data, data.rindex(b"elst") + 12, 2000, start)
+    audio, notes = cleaned(tmp_path, data)
+    assert (len(audio), notes) == (pytest.approx(96000, abs=1024), "")

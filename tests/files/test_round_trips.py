@@ -1,14 +1,11 @@
 """What we write, we read back the same."""
 
-import doctest
 import io
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import unhiss.files
 from tests.files.media import chunk, pcm16, wav
 from tests.files.mutation import seeded
 from unhiss.files import open_audio
@@ -105,10 +102,3 @@ def test_splice(before, old, new, after):
     file = io.BytesIO(before + old + after)
     splice(file, len(before), len(before + old), new)
     assert file.getvalue() == before + new + after
-
-
-@pytest.mark.parametrize("name", sorted({*unhiss.files.__all__} - {"Recording"}))
-def test_the_docstring_examples(name):
-    (test,) = doctest.DocTestFinder(recurse=False).find(getattr(unhiss.files, name), name, globs={})
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted and not failed

@@ -18,7 +18,36 @@ _FEWEST_PAUSE_FRAMES = 10
 
 
 def apply_gain(audio: ArrayLike, gain: ArrayLike, rate: int) -> Floats:
-    """`audio` filtered by the (frames, bins) `gain` that `unhiss.analyze` found for a mixture."""
+    """Filter the speech or the noise alone by the gain that was found for their mixture.
+
+    Parameters
+    ----------
+    audio : array, shape (samples,)
+        One part of the mixture, at its full length.
+    gain : array, shape (frames, bins)
+        Amplitude factors, as `unhiss.analyze` gives them at the default delay.
+    rate : int
+        The sample rate in Hz.
+
+    Returns
+    -------
+    array, shape (samples,)
+        float64, with no lag.
+
+    Raises
+    ------
+    InputError
+        If the gain is not that of audio of this length and rate.
+
+    Examples
+    --------
+    >>> import unhiss
+    >>> from unhiss.evaluation import pink_noise
+    >>> noise = pink_noise(16000, 16000, seed=0)
+    >>> gain = unhiss.analyze(noise, 16000, preset="classic").gain
+    >>> bool(apply_gain(noise, gain, 16000).std() < noise.std())
+    True
+    """
     (signal,) = mono(audio=audio)
     spectrum = stft(signal, rate)
     if np.shape(gain) != spectrum.shape:
@@ -27,9 +56,35 @@ def apply_gain(audio: ArrayLike, gain: ArrayLike, rate: int) -> Floats:
 
 
 def speech_snr(speech: ArrayLike, filtered_speech: ArrayLike, rate: int) -> float:
-    """The paper's SSNR in dB: the mean of 10 log10(Σs² / Σ(s − s′)²) over segments of speech.
+    """Segmental speech SNR (SSNR): how little a gain distorts the speech.
 
-    s′ is `apply_gain(speech, gain, rate)`. Higher means less distortion of the speech.
+    The mean of 10 log10(Σs² / Σ(s − s′)²) over the 32 ms segments within 45 dB of the loudest.
+
+    Parameters
+    ----------
+    speech : array, shape (samples,)
+        The clean speech, s.
+    filtered_speech : array, shape (samples,)
+        s′, from `apply_gain(speech, gain, rate)`.
+    rate : int
+        The sample rate in Hz.
+
+    Returns
+    -------
+    float
+        In dB, at most 100. Higher means less distortion.
+
+    Raises
+    ------
+    InputError
+        If the lengths differ, or the speech is silent.
+
+    Examples
+    --------
+    >>> from unhiss.evaluation import pink_noise
+    >>> speech = pink_noise(16000, 16000, seed=0)
+    >>> round(speech_snr(speech, 0.9 * speech, 16000), 1)
+    20.0
     """
     before, after = mono(speech=speech, filtered_speech=filtered_speech)
     return _segmental_db(before, before - after, before, rate)
@@ -38,9 +93,37 @@ def speech_snr(speech: ArrayLike, filtered_speech: ArrayLike, rate: int) -> floa
 def noise_reduction(
     noise: ArrayLike, filtered_noise: ArrayLike, speech: ArrayLike, rate: int
 ) -> float:
-    """The paper's NR in dB: the mean of 10 log10(Σn² / Σn′²) over segments of speech.
+    """Segmental noise reduction (NR): how far a gain lowers the noise under the speech.
 
-    n′ is `apply_gain(noise, gain, rate)`. Higher means less noise is left under the speech.
+    The mean of 10 log10(Σn² / Σn′²) over the segments that `speech_snr` counts.
+
+    Parameters
+    ----------
+    noise : array, shape (samples,)
+        The noise as it was added, n.
+    filtered_noise : array, shape (samples,)
+        n′, from `apply_gain(noise, gain, rate)`.
+    speech : array, shape (samples,)
+        The clean speech, which decides the segments.
+    rate : int
+        The sample rate in Hz.
+
+    Returns
+    -------
+    float
+        In dB, at most 100. Higher means that less noise is left.
+
+    Raises
+    ------
+    InputError
+        If the lengths differ, or the speech or the noise is silent.
+
+    Examples
+    --------
+    >>> from unhiss.evaluation import pink_noise
+    >>> speech, noise = (pink_noise(16000, 16000, seed) for seed in (0, 1))
+    >>> round(noise_reduction(noise, 0.1 * noise, speech, 16000), 1)
+    20.0
     """
     before, after, clean = mono(noise=noise, filtered_noise=filtered_noise, speech=speech)
     return _segmental_db(before, after, clean, rate)
@@ -52,6 +135,33 @@ def musical_noise(noisy: ArrayLike, enhanced: ArrayLike, speech: ArrayLike, rate
     K = mean(x²) / mean(x)² over STFT powers x. Zero means that the noise kept its texture; isolated
     tones raise it. Each bin is first divided by its own mean, so that a fixed filter scores zero
     and the loudest bins of a coloured noise do not decide alone.
+
+    Parameters
+    ----------
+    noisy, enhanced : array, shape (samples,)
+        The mixture before and after cleaning.
+    speech : array, shape (samples,)
+        The clean speech. A pause is a frame 45 dB or more under its loudest.
+    rate : int
+        The sample rate in Hz.
+
+    Returns
+    -------
+    float
+        A natural logarithm, with no unit. Lower is better.
+
+    Raises
+    ------
+    InputError
+        If the lengths differ, or the pauses are digitally silent or fewer than ten frames.
+
+    Examples
+    --------
+    >>> from unhiss.evaluation import pink_noise
+    >>> speech = np.r_[np.zeros(16000), pink_noise(16000, 16000, seed=0)]
+    >>> noisy = speech + pink_noise(32000, 16000, seed=1)
+    >>> abs(musical_noise(noisy, 0.1 * noisy, speech, 16000)) < 0.001
+    True
     """
     signals = mono(noisy=noisy, enhanced=enhanced, speech=speech)
     before, after, clean = (np.abs(stft(signal, rate)) ** 2 for signal in signals)

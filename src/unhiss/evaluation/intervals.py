@@ -14,9 +14,27 @@ CONFIDENCE = 0.95
 
 
 def mean_interval(values: ArrayLike) -> tuple[float, float]:
-    """The mean and the half-width of its 95% interval (Student's t); NaN for a single value.
+    """The mean and its 95% confidence interval, from Student's t.
 
-    To compare two methods on the same files, pass the differences of their scores.
+    Parameters
+    ----------
+    values : array of any shape
+        Independent scores. To compare two methods on the same files, pass the differences.
+
+    Returns
+    -------
+    mean, half_width : float
+        In the unit of the values. The half-width is NaN for a single value.
+
+    Raises
+    ------
+    InputError
+        If there are no values, or one is not finite.
+
+    Examples
+    --------
+    >>> "{:.2f} ± {:.2f}".format(*mean_interval([2.0, 2.5, 3.0]))
+    '2.50 ± 1.24'
     """
     array = np.asarray(values, dtype=np.float64).ravel()
     if array.size == 0:

@@ -15,11 +15,33 @@ _SNR_LIMIT_DB = 200.0
 
 
 def mix(speech: ArrayLike, noise: ArrayLike, snr_db: float) -> tuple[Floats, Floats]:
-    """Add `noise` to `speech`, and return the mixture and the noise as it was added.
+    """Add noise to speech at a given SNR.
 
-    The SNR is the ratio of the two powers over the whole signal, pauses included. The noise is
-    cut or repeated to the speech's length, and mono noise goes into every channel. The speech
-    keeps its level and nothing is clipped, so `mixture - noise` is the speech.
+    Parameters
+    ----------
+    speech : array, shape (samples,) or (samples, channels)
+        Floats, or signed integers, whose full scale becomes 1. It keeps its level.
+    noise : array, shape (any,) or (any, channels)
+        It is cut or repeated to the speech's length. Mono noise goes into every channel.
+    snr_db : float
+        The ratio of the two powers over the whole signal, pauses included, within ±200 dB.
+
+    Returns
+    -------
+    mixture, noise : array
+        float64 in the speech's shape. Nothing is clipped, so `mixture - noise` is the speech.
+
+    Raises
+    ------
+    InputError
+        If either is silent, or their channels do not match.
+
+    Examples
+    --------
+    >>> tone = np.sin(np.arange(16000) / 5)
+    >>> mixture, noise = mix(tone, pink_noise(16000, 16000, seed=0), snr_db=10)
+    >>> round(float(np.mean(tone**2) / np.mean(noise**2)), 3)
+    10.0
     """
     clean, added = samples(speech, "the speech"), samples(noise, "the noise")
     if not abs(snr_db) <= _SNR_LIMIT_DB:
@@ -37,7 +59,28 @@ def mix(speech: ArrayLike, noise: ArrayLike, snr_db: float) -> tuple[Floats, Flo
 
 
 def pink_noise(length: int, rate: int, seed: int | None = None) -> Floats:
-    """Gaussian noise of unit power whose PSD falls as 1/f from 20 Hz up."""
+    """Gaussian noise of unit power whose PSD falls as 1/f from 20 Hz up.
+
+    Parameters
+    ----------
+    length : int
+        The number of samples.
+    rate : int
+        The sample rate in Hz.
+    seed : int, optional
+        The same seed gives the same noise.
+
+    Returns
+    -------
+    array, shape (length,)
+        float64.
+
+    Examples
+    --------
+    >>> noise = pink_noise(16000, 16000, seed=0)
+    >>> noise.shape, round(float(noise.std()), 3)
+    ((16000,), 1.0)
+    """
     spectrum = np.fft.rfft(np.random.default_rng(seed).standard_normal(length))
     frequencies = np.fft.rfftfreq(length, 1 / rate)
     slope = (frequencies >= _PINK_LOWEST_HZ) / np.sqrt(np.maximum(frequencies, _PINK_LOWEST_HZ))
@@ -46,7 +89,28 @@ def pink_noise(length: int, rate: int, seed: int | None = None) -> Floats:
 
 
 def modulated_noise(length: int, rate: int, seed: int | None = None) -> Floats:
-    """White Gaussian noise times 1 + 0.5 sin(2π · 0.5 Hz · t)."""
+    """White Gaussian noise times 1 + 0.5 sin(2π · 0.5 Hz · t).
+
+    Parameters
+    ----------
+    length : int
+        The number of samples.
+    rate : int
+        The sample rate in Hz.
+    seed : int, optional
+        The same seed gives the same noise.
+
+    Returns
+    -------
+    array, shape (length,)
+        float64. Its power is 1 before the modulation, and peaks at 0.5 s and every 2 s after.
+
+    Examples
+    --------
+    >>> first, second = modulated_noise(32000, 16000, seed=0).reshape(2, -1)
+    >>> bool(first.std() > second.std())
+    True
+    """
     phase = 2 * np.pi * _MODULATION_HZ * np.arange(length) / rate
     envelope = 1 + _MODULATION_DEPTH * np.sin(phase)
     return np.random.default_rng(seed).standard_normal(length) * envelope

@@ -1,7 +1,6 @@
 """PESQ, STOI and SI-SDR of test audio against its clean original.
 
-Both signals are (frames,) or (frames, channels), aligned and equally long. Channels are scored
-apart and averaged. What cannot be scored raises `InputError`: no measure returns a stand-in value.
+What cannot be scored raises `InputError`: no measure returns a stand-in value.
 """
 
 from __future__ import annotations
@@ -35,6 +34,33 @@ def pesq(clean: ArrayLike, test: ArrayLike, rate: int) -> float:
 
     Audio is resampled to 16 kHz, except at 8 kHz, which gets narrowband PESQ. Audio over 18 s is
     cut at pauses, and the pieces that hold speech are averaged by length.
+
+    Parameters
+    ----------
+    clean, test : array, shape (samples,) or (samples, channels)
+        Aligned and equally long. Channels are scored apart and averaged.
+    rate : int
+        The sample rate in Hz.
+
+    Returns
+    -------
+    float
+        A predicted opinion score. Higher is better.
+
+    Raises
+    ------
+    InputError
+        If there is less than 0.25 s of audio, or no speech.
+    MissingExtraError
+        If the extra is not installed.
+
+    Examples
+    --------
+    >>> from unhiss.files import read_audio
+    >>> from unhiss.sample import SAMPLE
+    >>> audio, rate = read_audio(SAMPLE)
+    >>> round(pesq(audio, audio, rate), 2)  # doctest: +SKIP
+    4.64
     """
     itu = import_pesq()
     rate, _ = check_format(rate, 1)
@@ -70,6 +96,31 @@ def stoi(clean: ArrayLike, test: ArrayLike, rate: int) -> float:
     """Short-time objective intelligibility (Taal et al. 2011), 0 to 1.
 
     Audio over five minutes is cut at pauses, and the pieces are averaged by length.
+
+    Parameters
+    ----------
+    clean, test : array, shape (samples,) or (samples, channels)
+        Aligned and equally long. Channels are scored apart and averaged.
+    rate : int
+        The sample rate in Hz.
+
+    Returns
+    -------
+    float
+        A mean correlation, with no unit. Higher is better.
+
+    Raises
+    ------
+    InputError
+        If there is less than 0.4 s of speech.
+
+    Examples
+    --------
+    >>> from unhiss.files import read_audio
+    >>> from unhiss.sample import SAMPLE
+    >>> audio, rate = read_audio(SAMPLE)
+    >>> round(stoi(audio, 0.5 * audio, rate), 2)
+    1.0
     """
     import pystoi
 
@@ -95,6 +146,27 @@ def si_sdr(clean: ArrayLike, test: ArrayLike) -> float:
     """Scale-invariant signal-to-distortion ratio in dB (Le Roux et al. 2019), within ±150 dB.
 
     10 log10(|a·s|² / |t − a·s|²) with a = ⟨t, s⟩ / |s|², after removing each signal's mean.
+
+    Parameters
+    ----------
+    clean, test : array, shape (samples,) or (samples, channels)
+        Aligned and equally long. Channels are scored apart and averaged.
+
+    Returns
+    -------
+    float
+        In dB. Higher is better.
+
+    Raises
+    ------
+    InputError
+        If the shapes differ, or either signal is silent.
+
+    Examples
+    --------
+    >>> phase = 2 * np.pi * np.arange(16000) / 100
+    >>> round(si_sdr(np.sin(phase), np.sin(phase) + 0.1 * np.cos(phase)), 1)
+    20.0
     """
     scores = []
     for reference, other in channel_pairs(clean, test):

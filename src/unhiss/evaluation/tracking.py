@@ -26,7 +26,26 @@ class LogError(NamedTuple):
 
 
 def reference_psd(noise: ArrayLike, rate: int) -> Floats:
-    """The periodogram of the noise alone, smoothed over time: (frames, bins), as in `analyze`."""
+    """The periodogram of the noise alone, smoothed from frame to frame by 0.9.
+
+    Parameters
+    ----------
+    noise : array, shape (samples,)
+        The noise as it was added to the speech.
+    rate : int
+        The sample rate in Hz.
+
+    Returns
+    -------
+    array, shape (frames, bins)
+        Powers, in the frames and on the scale of `unhiss.analyze`'s `noise_psd`.
+
+    Examples
+    --------
+    >>> from unhiss.evaluation import pink_noise
+    >>> reference_psd(pink_noise(16000, 16000, seed=0), 16000).shape[1]
+    257
+    """
     (signal,) = mono(noise=noise)
     power = np.abs(stft(signal, rate)).astype(np.float64) ** 2
     keep = REFERENCE_SMOOTHING
@@ -34,10 +53,28 @@ def reference_psd(noise: ArrayLike, rate: int) -> Floats:
 
 
 def log_error(estimate: ArrayLike, reference: ArrayLike) -> LogError:
-    """Mean |e| in dB, its shares from over- and under-estimation, and the variance of e in dB².
+    """How far an estimated noise PSD lies from the true one, as e = 10 log10(estimate / reference).
 
-    Both PSDs are (frames, bins). Slice them to leave out the tracker's start-up. Points where the
-    reference is zero are skipped.
+    Parameters
+    ----------
+    estimate, reference : array, shape (frames, bins)
+        Powers. Slice them to leave out the tracker's start-up. Points where the reference is zero
+        are skipped.
+
+    Returns
+    -------
+    LogError
+        Mean |e| in dB, its shares from over- and under-estimation, and the variance of e in dB².
+
+    Raises
+    ------
+    InputError
+        If the shapes differ, or a power that counts is not finite and above zero.
+
+    Examples
+    --------
+    >>> log_error([[10.0, 1.0]], [[1.0, 1.0]])
+    LogError(mean_db=5.0, over_db=5.0, under_db=0.0, variance=25.0)
     """
     ours, true = np.asarray(estimate, dtype=np.float64), np.asarray(reference, dtype=np.float64)
     if ours.shape != true.shape:

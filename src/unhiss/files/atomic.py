@@ -54,12 +54,7 @@ def atomic_write(
     ['take.wav']
     """
     final = _final(target)
-    exists = f"{target} already exists: choose another name, or pass --overwrite (overwrite=True)"
-    if final.exists():
-        if not final.is_file():
-            raise InputError(f"{target} is a folder or a device: name a file to write")
-        if not overwrite:
-            raise OutputExistsError(exists)
+    if check_target(target, overwrite):
         mode &= final.stat().st_mode
     with ExitStack() as stack:
         try:
@@ -74,12 +69,29 @@ def atomic_write(
                 os.fsync(file.fileno())  # Or a power cut could leave the name without the data.
             if overwrite:
                 os.replace(partial, final)
-            elif not _rename_if_free(partial, final):
-                raise OutputExistsError(exists)
+                return
+            try:
+                os.link(partial, final)  # Unlike a rename, it fails if the name was taken since.
+            except OSError:
+                check_target(target, overwrite)
+                os.replace(partial, final)  # A file system without hard links.
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise OSError(error.errno, os.strerror(error.errno), os.fspath(target)) from error
             raise
+
+
+def check_target(target: str | os.PathLike[str], overwrite: bool) -> bool:
+    """Whether `target` exists. Raises if it does, and cannot or may not be replaced."""
+    if not Path(target).exists():
+        return False
+    if not os.path.isfile(target):
+        raise InputError(f"{target} is a folder or a device: name a file to write")
+    if not overwrite:
+        raise OutputExistsError(
+            f"{target} already exists: choose another name, or pass --overwrite (overwrite=True)"
+        )
+    return True
 
 
 def discard_unfinished() -> None:
@@ -96,18 +108,6 @@ def discard_abandoned(target: str) -> None:
 
 def _final(target: str | os.PathLike[str]) -> Path:
     return Path(os.path.realpath(target) if os.path.islink(target) else target)
-
-
-def _rename_if_free(partial: Path, final: Path) -> bool:
-    try:
-        os.link(partial, final)  # Unlike a rename, this fails if the name has been taken since.
-    except OSError:
-        if final.exists():
-            return False
-        os.replace(partial, final)  # A file system without hard links.
-    else:
-        partial.unlink()
-    return True
 
 
 def _partials(final: Path) -> Iterator[Path]:

@@ -6,6 +6,7 @@ from unhiss.errors import InputError
 
 CUT_OFF = "the recording is cut off; all that it holds was read"
 TOO_SHORT = "the header states too short a length; all the audio was read"
+ENDS_EARLY = "it ends before its audio begins"
 JOINED = "it holds a second recording after the first"
 
 

@@ -29,10 +29,6 @@ class Picture(NamedTuple):
         return f"image/{self.codec.replace('mjpeg', 'jpeg')}"
 
     @property
-    def title(self) -> str:
-        return self.metadata.get("title", "")
-
-    @property
     def role(self) -> int:
         name = self.metadata.get("comment", "")
         return ROLES.index(name) if name in ROLES else _FRONT_COVER

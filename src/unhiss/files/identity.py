@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import stat
 import unicodedata
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
+from typing import Any
 
 # Devices that give "a.wav" and "A.wav", which are one file, two inode numbers: exFAT under FUSE.
 _numbered_by_spelling: set[int] = set()
@@ -26,6 +28,25 @@ def identity(path: str | os.PathLike[str]) -> Hashable:
     if not status.st_ino or _is_numbered_by_spelling(real, status.st_dev):
         return status.st_dev, folded(real)
     return status.st_dev, status.st_ino
+
+
+def is_among(place: object, others: Iterable[object]) -> bool:
+    """Whether a path or a stream is the same file as one of `others`, under whatever name."""
+    own = _identities(place)
+    return any(own & _identities(other) for other in others)
+
+
+def _identities(place: Any) -> set[Hashable]:
+    """What a path or a stream is known by. Pipes and devices may be shared, and have nothing."""
+    is_path = isinstance(place, str | os.PathLike)
+    found = {identity(place)} if is_path else set()
+    try:
+        status = os.stat(place if is_path else place.fileno())
+    except (OSError, AttributeError, ValueError):
+        return found
+    if status.st_ino:  # All that a stream has.
+        found.add((status.st_dev, status.st_ino))
+    return found if stat.S_ISREG(status.st_mode) else set()
 
 
 def folded(name: str) -> str:

@@ -36,7 +36,8 @@ class Kind:
     # stream, but only the first is at home there.
     tags: Literal["", "id3", "outer", "flac", "itunes"] = ""
     tag_option: str = ""  # the muxer's option without which it writes no tags
-    covers: bool = False  # whether the muxer takes cover art
+    covers: Literal["", "stream", "attachment"] = ""  # how the muxer takes cover art, if it does
+    overstated: bool = False  # whether the muxer counts its padding as sound, as Wave64's does
     brand: str = ""  # if FFmpeg's plain MP4 muxer writes it, under this brand
 
     @property
@@ -53,6 +54,11 @@ class Kind:
     def is_ogg(self) -> bool:
         """Whether it is made of Ogg pages."""
         return self.demuxer == "ogg"
+
+    @property
+    def family(self) -> str:
+        """FFmpeg's demuxer for it, which variants such as MP4 and M4A share."""
+        return self.demuxer or self.probed
 
     @property
     def has_outer_tags(self) -> bool:
@@ -73,12 +79,13 @@ _BOXES = rb"....(ftyp|moov|mdat)|\0...(wide|free|skip)"
 _PHOTO = re.compile(rb"....ftyp(hei|avi[fs]|m[is]f1|crx)", re.DOTALL)
 _EBML = rb"\x1a\x45\xdf\xa3"
 _TS_PACKETS = rb"(....)?(G.{187}(....)?){4}"
+_LAYER_3 = rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]"
 _wave = partial(Kind, codec="pcm", backend="wave")
 _sndfile = partial(Kind, backend="sndfile")
 _ogg = partial(Kind, demuxer="ogg", framed=True)
 _movie = partial(Kind, video=True, tracks=True)
 _mp4 = partial(_movie, demuxer="mov", framed=True)
-_itunes = partial(_mp4, tags="itunes", covers=True)
+_itunes = partial(_mp4, tags="itunes", covers="stream")
 _matroska = partial(_movie, demuxer="matroska", framed=True)
 _bare = partial(Kind, tags="id3", delay="lost")
 _mpeg = partial(_bare, probed="mp3")
@@ -101,13 +108,13 @@ KINDS = {
         _itunes("mp4", "mp4 m4v", rb"....ftyp(?!qt)", "aac", "alac mp3 ac3 eac3"),
         _mp4("mov", "mov qt", _BOXES, "aac", "pcm float alac mp3 ac3"),
         _matroska("webm", "webm weba", _EBML + rb".{,60}webm", "opus", "vorbis"),
-        _matroska("matroska", "mkv mka", _EBML, "flac", "*", covers=True),
+        _matroska("matroska", "mkv mka", _EBML, "flac", "*", covers="attachment"),
         _movie("avi", "avi", rb"RIFF....AVI ", "pcm", "mp3 ac3", "avi", delay="lost"),
         _movie("flv", "flv", rb"FLV\x01", "aac", "mp3", "flv", delay="moved"),
         _movie("asf", "wma wmv asf", rb"\x30\x26\xb2\x75\x8e\x66", "wmav2", demuxer="asf"),
         _movie("mpegts", "m2ts mts", _TS_PACKETS, "aac", "ac3", probed="mpegts", delay="moved"),
         Kind("caf", "caf", rb"caff\0\x01", "pcm", "float alac", "caf"),
-        Kind("w64", "w64", rb"riff\x2e\x91\xcf\x11", "pcm", "float", "w64"),
+        Kind("w64", "w64", rb"riff\x2e\x91\xcf\x11", "pcm", "float", "w64", overstated=True),
         Kind("au", "au snd", rb"\.snd\0", "pcm", "float ulaw alaw", "au", order=">"),
         _sndfile("nist", "sph nist", rb"NIST_1A", "pcm", "ulaw alaw", "nistsphere"),
         Kind("amr", "amr", rb"#!AMR", demuxer="amr"),
@@ -115,7 +122,7 @@ KINDS = {
         _bare(
             "adts", "aac", rb"\xff[\xf0\xf1\xf8\xf9]", "aac", probed="aac", tag_option="write_id3v2"
         ),
-        _mpeg("mp3", "mp3", rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]", "mp3", delay="exact", covers=True),
+        _mpeg("mp3", "mp3", _LAYER_3, "mp3", delay="exact", covers="stream"),
         _mpeg("mp2", "mp2", rb"\xff[\xf4\xf5\xfc\xfd]", "mp2"),
         _bare("ac3", "ac3", rb"\x0b\x77...[\0-\x57]", "ac3", probed="ac3", tags="outer"),
         _bare("eac3", "eac3 ec3", rb"\x0b\x77...[\x58-\x87]", "eac3", probed="eac3", tags="outer"),
@@ -125,7 +132,6 @@ KINDS = {
 EXTENSIONS = {f".{end}": kind for kind in KINDS.values() for end in kind.extensions.split()}
 # These containers have a second extension, which promises that there is no picture.
 EXTENSIONS |= {end: replace(EXTENSIONS[end], video=False) for end in (".mka", ".weba", ".wma")}
-_MAGIC = [kind for kind in KINDS.values() if kind.magic]
 HEAD = 800  # bytes, enough for every pattern
 
 
@@ -133,7 +139,7 @@ def identify(head: bytes) -> Kind | None:
     """The kind of the file that starts with `head`."""
     if _PHOTO.match(head):
         return None
-    return next((kind for kind in _MAGIC if re.match(kind.magic, head, re.DOTALL)), None)
+    return next((k for k in KINDS.values() if k.magic and re.match(k.magic, head, re.DOTALL)), None)
 
 
 def sniff(file: BinaryIO) -> Kind | None:

@@ -10,15 +10,15 @@ from unhiss.files.description import Description
 from unhiss.files.ffmpeg.metadata import describe_file
 from unhiss.files.ffmpeg.reader import speakers_of, surround_at_back
 from unhiss.files.formats import flac
-from unhiss.files.formats.chunks import DERIVED
+from unhiss.files.formats.chunks import FORMAT
 from unhiss.files.kinds import Kind
 from unhiss.files.recording import Recording
 from unhiss.files.tags import id3
 
 # Chunks that hold only the format, padding, or what FFmpeg reads as tags and chapters.
 _UNDERSTOOD = (
-    *(b"fmt ", b"fact", b"COMM", b"FVER", b"JUNK", b"junk", b"PAD ", b"FLLR", b"elm1", b"LIST"),
-    *(b"id3 ", b"ID3 ", b"cue ", b"NAME", b"AUTH", b"ANNO", b"(c) ", b"CHAN", *DERIVED),
+    *(*FORMAT, b"JUNK", b"junk", b"PAD ", b"FLLR", b"elm1", b"LIST"),
+    *(b"id3 ", b"ID3 ", b"cue ", b"NAME", b"AUTH", b"ANNO", b"(c) ", b"CHAN"),
 )
 
 
@@ -64,12 +64,10 @@ def _differences(source: Recording, after: Description) -> Iterator[str]:
 def _unread(source: Recording, kind: Kind) -> Iterator[str]:
     """What only the source's own format can hold, and FFmpeg does not see."""
     if source.chunks:
-        held = dict.fromkeys(name for name, _ in source.chunks.before + source.chunks.after)
-        names = [name.decode("latin-1").strip() for name in held if name not in _UNDERSTOOD]
-        yield from _listed("chunk", names)
+        names = dict(source.chunks.not_in(_UNDERSTOOD))
+        yield from _listed("chunk", [name.decode("latin-1").strip() for name in names])
     elif source.path and source.kind.tags == "flac":
-        with open(source.path, "rb") as file:
-            blocks = Counter(number for number, _ in flac.read_blocks(file))
+        blocks = Counter(number for number, _ in flac.blocks_of(source.path))
         if blocks[flac.APPLICATION]:
             yield _some(blocks[flac.APPLICATION], "application block")
         unknown = blocks[flac.PICTURE] - len(source.description.pictures)

@@ -12,14 +12,14 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from io import BufferedIOBase
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 import numpy as np
 
 from unhiss.errors import InputError
 from unhiss.files.damage import TOO_SHORT
 from unhiss.files.description import Description
+from unhiss.files.formats.pieces import read_arrived
 from unhiss.files.kinds import KINDS, id3_length, identify, skip_id3, sniff
 from unhiss.files.recording import RawFormat, Recording, Track
 from unhiss.files.wave.reader import read_chunked, read_raw
@@ -137,33 +137,25 @@ def open_recording(source: Place, raw: RawFormat | None = None) -> Iterator[Reco
                 raise InputError("this is a folder, not a recording")
             path = os.fspath(source) if os.path.isfile(source) else None  # It may be a FIFO.
             source = stack.enter_context(open(source, "rb"))
-        file = cast(BufferedIOBase, source)
         if raw is not None:
-            rate, channels = check_format(raw[0], RawFormat(*raw).channels)
-            head = _refuse_header(file, path)
-            recording = read_raw(file, RawFormat(rate, channels, *raw[2:]), path, head)
-        elif path is None:
-            recording = _open_pipe(file, stack)
+            recording = _open_raw(source, RawFormat(*raw), path)
         else:
-            recording = _open_file(file, path)
+            recording = _open_pipe(source, stack) if path is None else _open_file(source, path)
         for track in recording.tracks:
             check_format(track.rate, track.channels)
         recording.describe = _describe
         yield recording
 
 
-def _refuse_header(file: BufferedIOBase, path: str | None) -> bytes:
-    """Raise if what was called raw PCM is not. Return the bytes that were taken from a pipe."""
-    head = file.read(12)
-    head += getattr(file, "read1", file.read)(_PROBED)
+def _open_raw(file: BinaryIO, raw: RawFormat, path: str | None) -> Recording:
+    raw = RawFormat(*check_format(raw.rate, raw.channels), raw.sample_format)
+    head = file.read(12) + read_arrived(file, _PROBED)
     if _has_header(head):
         raise InputError(
             "--rate is for raw PCM, and this input has a header: leave it out, or use "
             "--output-rate to resample"
         )
-    if path is not None:
-        file.seek(0)
-    return b"" if path else head
+    return read_raw(file, raw, path, head)
 
 
 def _has_header(head: bytes) -> bool:
@@ -175,7 +167,7 @@ def _has_header(head: bytes) -> bool:
     return decodes_as(head, kind)
 
 
-def _open_pipe(file: BufferedIOBase, stack: ExitStack) -> Recording:
+def _open_pipe(file: BinaryIO, stack: ExitStack) -> Recording:
     """WAV is read as it arrives. Other formats need seeking, so they are saved first."""
     head = file.read(12)
     kind = identify(head)
@@ -186,7 +178,7 @@ def _open_pipe(file: BufferedIOBase, stack: ExitStack) -> Recording:
         return recording
     if not head:
         raise InputError("the input is empty")
-    head += getattr(file, "read1", file.read)(_PROBED)
+    head += read_arrived(file, _PROBED)
     if not _has_header(head):
         raise InputError(
             "the input has no header that unhiss knows: for raw PCM give --rate, --channels "
@@ -200,16 +192,16 @@ def _open_pipe(file: BufferedIOBase, stack: ExitStack) -> Recording:
     return _open_file(saved, path)
 
 
-def _open_file(file: BufferedIOBase, path: str) -> Recording:
-    kind = sniff(cast(BinaryIO, file))
+def _open_file(file: BinaryIO, path: str) -> Recording:
+    kind = sniff(file)
     recording = None
     if kind and kind.backend == "wave":
-        start = skip_id3(cast(BinaryIO, file))
+        start = skip_id3(file)
         recording = read_chunked(file, file.read(12), path)
         if start:
             recording.notes.append("not kept: an ID3 tag before the header")
         if not (recording.tracks or TOO_SHORT in recording.notes):
-            from unhiss.files.sndfile.library import read_track
+            from unhiss.files.sndfile.reader import read_track
 
             recording.tracks += filter(None, [read_track(path)])
     elif kind and kind.backend == "sndfile":

@@ -14,6 +14,7 @@ import numpy as np
 
 from unhiss.errors import InputError
 from unhiss.files.recording import Recording, Track, Write
+from unhiss.files.tags.positions import rescaled_chunks
 from unhiss.settings import MAX_RATE, MIN_RATE
 
 # Flat to 90% of the lower Nyquist frequency, and 100 dB down above it. The default filter lets
@@ -38,14 +39,11 @@ def at_rate(source: Recording, rate: int, notes: list[str]) -> Recording:
 
     def changed(track: Track) -> Track:
         ratio = Fraction(rate, track.rate)
-        return replace(
-            track, rate=rate, ratio=ratio, frames=track.frames and ceil(track.frames * ratio)
-        )
+        frames = track.frames and ceil(track.frames * ratio)
+        return replace(track, rate=rate, ratio=ratio, frames=frames)
 
     target = replace(source, tracks=[changed(track) for track in source.tracks])
     if source.chunks and source.rate != rate:
-        from unhiss.files.wave.positions import rescaled_chunks  # Few jobs need it.
-
         target.chunks = rescaled_chunks(source.chunks, target.tracks[0], notes)
     return target
 

@@ -10,8 +10,8 @@ import stat
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from io import BufferedIOBase, BytesIO
-from typing import cast
+from io import BytesIO
+from typing import BinaryIO
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from unhiss.errors import InputError
 from unhiss.files.atomic import atomic_write
 from unhiss.files.kinds import KINDS, Kind
 from unhiss.files.reading import Place, naming
-from unhiss.files.recording import Recording, Track, Write
+from unhiss.files.recording import Recording, Write
 from unhiss.files.resampling import at_rate, check_output_rate, resampling
 from unhiss.files.wave.writer import write_pcm
 
@@ -51,8 +51,7 @@ def open_output(
                 raise InputError(f"a pipe carries WAV or raw PCM, not {kind.name}: name a file")
             if isinstance(target, str | os.PathLike):
                 target = stack.enter_context(open(target, "wb"))
-            file = cast(BufferedIOBase, target)
-            writer = write_pcm(file, kind, source, seekable=_can_rewind(file))
+            writer = write_pcm(target, kind, source, seekable=_can_rewind(target))
         with naming(target):
             write = stack.enter_context(writer)
         count = len(source.tracks) if kind.tracks else 1
@@ -72,13 +71,16 @@ def _write_file(path: str, kind: Kind, source: Recording, notes: list[str]) -> I
         )
     track = source.tracks[0]
     is_same = kind is source.kind
+    is_compressed_wave = is_same and source.chunks and not source.chunks.pcm
     writer: AbstractContextManager[Write]
     with ExitStack() as stack:
-        if is_same and source.chunks and not source.chunks.pcm:
+        if is_compressed_wave and track.stream is None:
             from unhiss.files.wave.compressed import write_compressed
 
             writer = write_compressed(path, source, notes)
         elif kind.backend == "wave":
+            if is_compressed_wave:  # libsndfile lacks its codec.
+                notes.append(f"not kept: the codec; {track.codec} became PCM")
             writer = write_pcm(stack.enter_context(open(path, "r+b")), kind, source, seekable=True)
         elif kind.backend == "sndfile":
             from unhiss.files.sndfile.writer import write_lossless
@@ -93,7 +95,7 @@ def _write_file(path: str, kind: Kind, source: Recording, notes: list[str]) -> I
         from unhiss.files.losses import name_losses
 
         notes += name_losses(source, path, kind)
-    if not kind.tracks and _has_gaps(track):
+    if not kind.tracks and track.shifts and max(track.shifts) - min(track.shifts) > 0.1:
         notes.append("not kept: the gaps in the audio's time stamps")
 
 
@@ -109,10 +111,6 @@ def _watching_peaks(write: Write, notes: list[str]) -> Write:
     return watched
 
 
-def _has_gaps(track: Track) -> bool:
-    return bool(track.shifts) and max(track.shifts) - min(track.shifts) > 0.1
-
-
 def _is_pipe(path: str | os.PathLike[str]) -> bool:
     """Whether `path` is a FIFO or a device such as /dev/null, to write to and not to replace."""
     try:
@@ -122,7 +120,7 @@ def _is_pipe(path: str | os.PathLike[str]) -> bool:
     return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
 
 
-def _can_rewind(file: BufferedIOBase) -> bool:
+def _can_rewind(file: BinaryIO) -> bool:
     """Whether the header can be finished afterwards, as when the shell redirects to a file."""
     if not (file.seekable() and file.tell() == 0):
         return False

@@ -36,11 +36,35 @@ def build_test(
     candidate: str | os.PathLike[str],
     folder: str | os.PathLike[str],
 ) -> Key:
-    """Write `folder/page`, which listeners get, and `folder/key.json`, which they must not.
+    """Write a blind test that compares two folders of recordings.
 
-    Recordings pair up by name, and each subfolder is a condition of its own in the results.
-    The two clips of a pair get the higher of their rates and channel counts. A pair whose lengths
-    differ by more than 50 ms is refused.
+    The two clips of a pair get the higher of their rates and channel counts.
+
+    Parameters
+    ----------
+    baseline, candidate : path
+        Folders whose recordings pair up by name. Each subfolder is a condition of its own.
+    folder : path
+        New or empty. It gets `page/`, which listeners receive, and `key.json`, which they must not.
+
+    Returns
+    -------
+    Key
+        Which clip is which.
+
+    Raises
+    ------
+    InputError
+        If a recording has no partner, or the lengths of a pair differ by more than 50 ms.
+
+    Examples
+    --------
+    >>> from unhiss import enhance_file
+    >>> from unhiss.sample import SAMPLE
+    >>> for side, db in [("gentle", 6), ("strong", 24)]:
+    ...     result = enhance_file(SAMPLE, f"{side}/take.wav", preset="classic", reduction_db=db)
+    >>> [each.file for each in build_test("gentle", "strong", "study").recordings]
+    ['take.wav']
     """
     target = Path(folder).resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):

@@ -48,7 +48,29 @@ class Key:
 
 
 def load_key(folder: str | os.PathLike[str]) -> Key:
-    """The key of the test that `build_test` wrote to `folder`."""
+    """Read the key of a listening test.
+
+    Parameters
+    ----------
+    folder : path
+        The folder that `build_test` wrote.
+
+    Returns
+    -------
+    Key
+        The two sides' names, and which clip is which.
+
+    Raises
+    ------
+    InputError
+        If the key is missing or damaged.
+
+    Examples
+    --------
+    >>> Key("t", "gentle", "strong", [Recording("take.wav", "", "a", "b")]).save(Path())
+    >>> load_key(".").candidate
+    'strong'
+    """
     path = Path(folder) / KEY_FILE
     if not path.is_file():
         raise InputError(f"{folder} has no {KEY_FILE}: give the folder that `listening build` made")

@@ -44,9 +44,37 @@ class Preference(NamedTuple):
 
 
 def read_answers(key: Key, paths: Iterable[str | os.PathLike[str]]) -> list[Answers]:
-    """Each listener's answers, from files or folders of them.
+    """Read the files that listeners saved.
 
     A copy of a file counts once. If a listener changed an answer and saved again, the later counts.
+
+    Parameters
+    ----------
+    key : Key
+        From `build_test` or `load_key`.
+    paths : iterable of paths
+        JSON files, or folders of them.
+
+    Returns
+    -------
+    list of frozenset
+        For each listener, the pairs of a question and the clip that was chosen.
+
+    Raises
+    ------
+    InputError
+        If a file is damaged, incomplete, or from another test.
+
+    Examples
+    --------
+    >>> import json
+    >>> from unhiss.evaluation.listening.key import Recording
+    >>> key = Key("t", "gentle", "strong", [Recording("take.wav", "", "a", "b")])
+    >>> saved = {"format": ANSWERS_FORMAT, "version": 1, "test": "t", "listener": "one"}
+    >>> saved["answers"] = [{"question": question, "chosen": "b"} for question in QUESTIONS]
+    >>> written = Path("one.json").write_text(json.dumps(saved))
+    >>> ("OP", "b") in read_answers(key, ["one.json"])[0]
+    True
     """
     listeners: dict[str, dict[int, tuple[Path, Answers]]] = {}  # each one's files by revision
     for given in map(Path, paths):
@@ -69,7 +97,33 @@ def read_answers(key: Key, paths: Iterable[str | os.PathLike[str]]) -> list[Answ
 
 
 def tally(key: Key, listeners: Sequence[Answers]) -> list[Preference]:
-    """The preference for the candidate in each condition and question, tested against a half."""
+    """Count the votes for the candidate, and test their share against a half.
+
+    Parameters
+    ----------
+    key : Key
+        From `build_test` or `load_key`.
+    listeners : sequence
+        From `read_answers`.
+
+    Returns
+    -------
+    list of Preference
+        One for each condition and question. Shares and their interval run from 0 to 1.
+
+    Raises
+    ------
+    InputError
+        If there are no listeners.
+
+    Examples
+    --------
+    >>> from unhiss.evaluation.listening.key import Recording
+    >>> key = Key("t", "gentle", "strong", [Recording("take.wav", "", "a", "b")])
+    >>> overall = tally(key, 6 * [frozenset((question, "b") for question in QUESTIONS)])[-1]
+    >>> overall.question, overall.share, round(overall.p_value, 3)
+    ('OP', 1.0, 0.031)
+    """
     if not listeners:
         raise InputError("there are no answers to count")
     preferences = []

@@ -1,4 +1,4 @@
-"""Opening a file with FFmpeg, such that it can lead nowhere else."""
+"""Opening a file with FFmpeg: an input such that it can lead nowhere else, and an output."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 import av
-from av.container import InputContainer
+from av.container import InputContainer, OutputContainer
 from av.stream import Discard, Stream
 
 from unhiss.errors import InputError
@@ -21,7 +21,7 @@ from unhiss.files.recording import NotAudioError
 from unhiss.files.walk import named_like_audio
 
 # No playlist, script or manifest is among these, and `mov` follows no reference unless told to.
-_DEMUXERS = ",".join({kind.demuxer or kind.probed for kind in KINDS.values()} - {""})
+_DEMUXERS = ",".join({kind.family for kind in KINDS.values()} - {""})
 _CONVINCING = 4  # frames in a row
 # Tags need not be valid UTF-8. From version 19, PyAV lets them through unasked.
 ANY_TEXT: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__ < "19" else {}
@@ -53,6 +53,23 @@ def open_container(path: str, kind: Kind | None) -> Iterator[InputContainer]:
         raise (InputError if named_like_audio(path) else NotAudioError)(reason) from error
     with container:
         yield container
+
+
+@contextmanager
+def open_muxer(target: Any, kind: Kind) -> Iterator[OutputContainer]:
+    """An output that holds no random numbers or dates, so that every run gives the same bytes."""
+    options = {"fflags": "+bitexact"}
+    if kind.brand:  # PyAV will not put a PNG cover in FFmpeg's own variant for M4A.
+        options["brand"] = kind.brand
+    format = "mp4" if kind.brand else kind.name
+    output = av.open(target, "w", format=format, container_options=options, **ANY_TEXT)
+    try:
+        yield output
+    except BaseException:
+        with suppress(av.FFmpegError):
+            output.close()
+        raise
+    output.close()
 
 
 def decodes_as(head: bytes, kind: Kind) -> bool:

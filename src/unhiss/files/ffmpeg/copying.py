@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import av
@@ -13,32 +13,10 @@ from av.container import OutputContainer
 from av.stream import Disposition
 
 from unhiss.errors import InputError
-from unhiss.files.ffmpeg.containers import ANY_TEXT
+from unhiss.files.ffmpeg.containers import open_muxer
 from unhiss.files.ffmpeg.demuxer import SharedContainer
 from unhiss.files.ffmpeg.metadata import is_chapter_list, still_true
 from unhiss.files.kinds import Kind
-
-
-@contextmanager
-def open_muxer(target: Any, kind: Kind) -> Iterator[OutputContainer]:
-    """An output that holds no random numbers or dates, so that every run gives the same bytes."""
-    options = {"fflags": "+bitexact"}
-    if kind.brand:  # PyAV will not put a PNG cover in FFmpeg's own variant for M4A.
-        options["brand"] = kind.brand
-    output = av.open(
-        target,
-        "w",
-        format="mp4" if kind.brand else kind.name,
-        container_options=options,
-        **ANY_TEXT,
-    )
-    try:
-        yield output
-    except BaseException:
-        with suppress(av.FFmpegError):
-            output.close()
-        raise
-    output.close()
 
 
 class Copier:
@@ -55,17 +33,15 @@ class Copier:
         """Add the streams whose index is below `before`, so that the order stays."""
         while self._waiting and self._waiting[0].index < before:
             stream = self._waiting.pop(0)
-            for keep_tag in (True, False):
-                if self._fits(stream, keep_tag):
-                    self._copies[stream.index] = _add_copy(self._output, stream, keep_tag)
-                    break
-            else:
-                # Other losses, a still image's too, are named when the file is read back.
-                if stream.type == "video" and getattr(stream, "name", "") not in ("png", "bmp"):
-                    raise InputError(
-                        f"{self._kind.name} cannot hold this recording's picture as it is: "
-                        "choose a container that can, or an audio format"
-                    )
+            keep_tag = next((keep for keep in (True, False) if self._fits(stream, keep)), None)
+            if keep_tag is not None:
+                self._copies[stream.index] = _add_copy(self._output, self._kind, stream, keep_tag)
+            # Other losses, a still image's too, are named when the file is read back.
+            elif stream.type == "video" and getattr(stream, "name", "") not in ("png", "bmp"):
+                raise InputError(
+                    f"{self._kind.name} cannot hold this recording's picture as it is: "
+                    "choose a container that can, or an audio format"
+                )
 
     def copy(self, until: float = math.inf) -> None:
         """Copy packets until one is at `until` seconds or later."""
@@ -98,18 +74,18 @@ class Copier:
         try:
             with open_muxer(io.BytesIO(), self._kind) as trial:
                 trial.add_stream("libopus" if self._kind.codec == "opus" else "aac", 48000)
-                _add_copy(trial, stream, keep_tag)
+                _add_copy(trial, self._kind, stream, keep_tag)
                 trial.start_encoding()
         except (av.FFmpegError, ValueError):
             return False
         return True
 
 
-def _add_copy(output: OutputContainer, stream: Any, keep_tag: bool) -> Any:
+def _add_copy(output: OutputContainer, kind: Kind, stream: Any, keep_tag: bool) -> Any:
     copy = output.add_stream_from_template(stream, opaque=True)
     copy.metadata.update(still_true(stream.metadata))
     copy.disposition = stream.disposition
-    if output.format.name in ("mov", "mp4"):
+    if kind.is_mp4:
         copy.metadata.pop("timecode", None)  # See `tags.mp4`.
     if stream.type == "video":
         # Apple's players take HEVC only under the tag "hvc1", and the tag names a ProRes profile.

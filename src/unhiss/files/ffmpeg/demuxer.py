@@ -7,10 +7,10 @@ others, or meets damage, goes on alone in a container of its own.
 
 from __future__ import annotations
 
+import threading
 from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from typing import Any
 
 import av
@@ -47,12 +47,6 @@ class Demuxer:
                 joined.close()
 
 
-@dataclass
-class _Queue:
-    packets: deque[av.Packet] = field(default_factory=deque)
-    size: int = 0
-
-
 class SharedContainer:
     """An open container, and the packets that it has read ahead of each reader."""
 
@@ -61,25 +55,25 @@ class SharedContainer:
         self.container = self._stack.enter_context(open_container(path, kind))
         self.vacant = {None, *map(_reader_of, self.container.streams)}
         self.readers = 0
-        self._queues = {reader: _Queue() for reader in self.vacant}
+        self._queues = {reader: deque[av.Packet]() for reader in self.vacant}
+        self._sizes = Counter[int | None]()  # of the queues, in bytes
         self._ahead = packets_of(self.container, list(self.container.streams))
+        self._lock = threading.RLock()  # The decoders and the copier may be in different threads.
 
     def packets(self, indexes: Collection[int]) -> Iterator[av.Packet]:
         """The packets of some of one reader's streams."""
         streams = [self.container.streams[index] for index in indexes]
         reader, given = _reader_of(streams[0]), Counter[int]()
-        while queue := self._queues.get(reader):
-            if queue.packets:
-                packet = queue.packets.popleft()
-                queue.size -= packet.size + _PACKET_BYTES
-                if packet.stream_index in indexes:
-                    given[packet.stream_index] += 1
-                    yield packet
-            elif not self._read():
-                # Another stream's packet that lies past the end of the file ends a pass early.
-                if all(given[each.index] >= len(each.index_entries) for each in streams):
-                    return
-                self._drop(reader)
+        while (packet := self._take(reader)) is not None:
+            if packet.stream_index in indexes:
+                given[packet.stream_index] += 1
+                yield packet
+        with self._lock:
+            # Another stream's packet that lies past the end of the file ends a pass early.
+            is_whole = all(given[each.index] >= len(each.index_entries) for each in streams)
+            if is_whole and reader in self._queues:
+                return
+            self._drop(reader)
         with open_container(self._path, self._kind) as own:
             for packet in packets_of(own, [own.streams[index] for index in indexes]):
                 given[packet.stream_index] -= 1
@@ -91,22 +85,30 @@ class SharedContainer:
         self._queues.clear()
         self._stack.close()
 
-    def _read(self) -> bool:
-        """Queue one more packet. False at the end of the file."""
-        try:
-            packet = next(self._ahead, None)
-        except InputError:  # Alone, each reader finds out whether the damage is in its streams.
-            self._queues.clear()
-            return True
-        if packet is not None and (queue := self._queues.get(_reader_of(packet.stream))):
-            queue.packets.append(packet)
-            queue.size += packet.size + _PACKET_BYTES
-            if sum(each.size for each in self._queues.values()) > _WAITING_BYTES:
-                self._drop(max(self._queues, key=lambda reader: self._queues[reader].size))
-        return packet is not None
+    def _take(self, reader: int | None) -> av.Packet | None:
+        """The reader's next packet. None at the end of the file, or if it must go on alone."""
+        with self._lock:
+            while reader in self._queues and not self._queues[reader]:
+                try:
+                    packet = next(self._ahead)
+                except StopIteration:
+                    return None
+                except InputError:  # Alone, each finds out whether the damage is in its streams.
+                    self._queues.clear()
+                    return None
+                if (owner := _reader_of(packet.stream)) in self._queues:
+                    self._queues[owner].append(packet)
+                    self._sizes[owner] += packet.size + _PACKET_BYTES
+                    if self._sizes.total() > _WAITING_BYTES:
+                        self._drop(self._sizes.most_common(1)[0][0])
+            if reader not in self._queues:
+                return None
+            self._sizes[reader] -= self._queues[reader][0].size + _PACKET_BYTES
+            return self._queues[reader].popleft()
 
     def _drop(self, reader: int | None) -> None:
-        del self._queues[reader]
+        self._queues.pop(reader, None)
+        del self._sizes[reader]
         for stream in self.container.streams:
             if _reader_of(stream) == reader:
                 stream.discard = Discard.all

@@ -59,12 +59,6 @@ def still_true(metadata: dict[str, str], ratio: Fraction = Fraction(1)) -> dict[
     }
 
 
-def is_picture(stream: Stream) -> bool:
-    """Whether the stream is cover art, and not a video."""
-    flags = stream.disposition
-    return Disposition.attached_pic in flags and Disposition.timed_thumbnails not in flags
-
-
 def is_chapter_list(stream: Stream, container: InputContainer) -> bool:
     """Whether the stream is MP4's text track of chapter titles, which the muxer writes itself."""
     return (
@@ -74,22 +68,18 @@ def is_chapter_list(stream: Stream, container: InputContainer) -> bool:
     )
 
 
-def add_pictures(output: OutputContainer, pictures: list[Picture]) -> list[av.Packet]:
-    """Add cover art to `output`, and return the packets that must be muxed first."""
+def add_pictures(output: OutputContainer, kind: Kind, pictures: list[Picture]) -> list[av.Packet]:
+    """Add the cover art that `kind` takes, and return the packets that must be muxed first."""
     packets = []
     for number, picture in enumerate(pictures):
-        if output.format.name == "matroska":
-            name = (
-                f"cover{number or ''}.{picture.mime.removeprefix('image/').replace('jpeg', 'jpg')}"
-            )
-            stream: Stream = output.add_attachment(
-                picture.metadata.get("filename", name), picture.mime, picture.data
-            )
+        if kind.covers == "attachment":
+            end = picture.mime.removeprefix("image/").replace("jpeg", "jpg")
+            name = picture.metadata.get("filename", f"cover{number or ''}.{end}")
+            stream: Stream = output.add_attachment(name, picture.mime, picture.data)
             stream.metadata.update(picture.metadata)
-        elif picture.codec in ("mjpeg", "png", "bmp") and picture.width:
-            stream = output.add_mux_stream(
-                picture.codec, width=picture.width, height=picture.height
-            )
+        elif kind.covers and picture.codec in ("mjpeg", "png", "bmp") and picture.width:
+            width, height = picture.width, picture.height
+            stream = output.add_mux_stream(picture.codec, width=width, height=height)
             stream.disposition = Disposition.attached_pic
             stream.metadata.update({**picture.metadata, "comment": ROLES[picture.role]})
             packet: av.Packet = av.Packet(picture.data)
@@ -104,7 +94,8 @@ def _describe(container: InputContainer, kind: Kind) -> Description:
     found = Description({name.lower(): value for name, value in still_true(tags).items()})
     found.chapters = container.chapters()
     found.layouts = [each.codec_context.layout for each in audio if each.codec_context]
-    covers = [stream for stream in container.streams if is_picture(stream)]
+    flags = Disposition.attached_pic | Disposition.timed_thumbnails
+    covers = [s for s in container.streams if s.disposition & flags == Disposition.attached_pic]
     for stream in container.streams:
         if not (stream.type == "audio" or stream in covers or is_chapter_list(stream, container)):
             found.others.append(stream.type)

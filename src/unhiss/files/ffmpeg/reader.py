@@ -15,7 +15,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from unhiss.errors import InputError
-from unhiss.files.damage import CUT_OFF, TOO_SHORT, damaged
+from unhiss.files.damage import CUT_OFF, ENDS_EARLY, TOO_SHORT, damaged
 from unhiss.files.ffmpeg.containers import open_container, packets_of
 from unhiss.files.ffmpeg.demuxer import Demuxer
 from unhiss.files.formats import integrity
@@ -46,9 +46,7 @@ def read_media(path: str, kind: Kind | None, notes: list[str]) -> Media:
     with open_container(path, kind) as container:
         streams = container.streams.audio
         if not streams:
-            if is_cut:
-                raise damaged("it ends before its audio begins")
-            raise NotAudioError("the file has no audio track")
+            raise damaged(ENDS_EARLY) if is_cut else NotAudioError("the file has no audio track")
         if kind is None or not kind.demuxer:
             kind = _kind_of(container)
         recording = Media(path, kind, [], notes, demuxer=Demuxer(path, kind))
@@ -76,7 +74,7 @@ def _kind_of(container: InputContainer) -> Kind:
     context = container.streams.audio[0].codec_context
     if name == "mp3" and context and context.codec.canonical_name == "mp2":
         name = "mp2"
-    return KINDS.get(name) or next(k for k in KINDS.values() if name in (k.demuxer, k.probed))
+    return KINDS.get(name) or next(k for k in KINDS.values() if k.family == name)
 
 
 def _track(recording: Media, container: InputContainer, stream: AudioStream) -> Track:
@@ -84,9 +82,8 @@ def _track(recording: Media, container: InputContainer, stream: AudioStream) -> 
     if context is None:
         raise InputError(f"there is no decoder for the codec of stream {stream.index}")
     if not (context.sample_rate and context.channels and context.format):
-        if CUT_OFF in recording.notes:
-            raise damaged("it ends before its audio begins")
-        raise damaged("it holds no audio that can be decoded")
+        is_cut = CUT_OFF in recording.notes
+        raise damaged(ENDS_EARLY if is_cut else "it holds no audio that can be decoded")
     frames = None
     if stream.duration and stream.time_base:
         frames = round(stream.duration * stream.time_base * context.sample_rate)
@@ -131,6 +128,7 @@ def _blocks(recording: Media, track: Track) -> Iterator[np.ndarray]:
         stream = container.streams[track.stream]
         assert isinstance(stream, AudioStream)
         end = _stated_end(container, stream, track) if recording.kind.is_mp4 else None
+        lacks_packets = recording.kind.is_mp4 and len(stream.index_entries) < stream.frames
         held: list[np.ndarray] = []
         done = count = 0
         track.starts.clear()
@@ -156,12 +154,21 @@ def _blocks(recording: Media, track: Track) -> Iterator[np.ndarray]:
             count = end - done
         if count > 0:
             yield _joined(held, track)[:count]
-    if not done + count and track.frames:
+    _check_length(recording, track, done + count, lacks_packets)
+
+
+def _check_length(recording: Recording, track: Track, found: int, lacks_packets: bool) -> None:
+    """Compare the frames that were `found` with those that the file states."""
+    if not (stated := track.frames):
+        return
+    if not found:
         raise InputError("the file holds no audio: it is cut off, or only refers to another file")
-    if recording.kind.counted and done + count < (track.frames or 0):
-        recording.notes.append(CUT_OFF)
-    elif recording.kind.counted and 0 < (track.frames or 0) < done + count:
-        recording.notes.append(TOO_SHORT)
+    if recording.kind.counted and found != stated:
+        recording.notes.append(CUT_OFF if found < stated else TOO_SHORT)
+    # An edit list leaves packets out of an MP4's index too, but then the stated length is shorter.
+    missing = stated - found - max([Fraction(0), *track.shifts]) * track.rate
+    if lacks_packets and missing > _LARGEST_FRAME and CUT_OFF not in recording.notes:
+        raise damaged(f"its index ends at {found / track.rate:.2f} of {stated / track.rate:.2f} s")
 
 
 def _frames(
@@ -174,7 +181,7 @@ def _frames(
         context.options = {"err_detect": "crccheck+explode"}
     seconds, failure = 0.0, None
     notes, is_framed = recording.notes, recording.kind.framed
-    if recording.kind.probed == "mp3":
+    if recording.kind.family == "mp3":
         packets = _without_tags(packets)
     while True:
         try:

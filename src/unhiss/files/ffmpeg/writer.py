@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from fractions import Fraction
 from functools import partial
 
 import av
@@ -15,26 +14,24 @@ from av.stream import Stream
 
 from unhiss.errors import InputError
 from unhiss.files.ffmpeg.codec_choice import EncoderSettings, choose
-from unhiss.files.ffmpeg.containers import url
-from unhiss.files.ffmpeg.copying import Copier, open_muxer
+from unhiss.files.ffmpeg.containers import open_muxer, url
+from unhiss.files.ffmpeg.copying import Copier
 from unhiss.files.ffmpeg.encoder import FFmpegEncoder
 from unhiss.files.ffmpeg.metadata import add_pictures, still_true
 from unhiss.files.ffmpeg.reader import Media
 from unhiss.files.ffmpeg.vorbis_encoder import VorbisEncoder
 from unhiss.files.formats.integrity import W64_DATA
 from unhiss.files.kinds import Kind
-from unhiss.files.recording import Recording, Track, Write
+from unhiss.files.recording import Recording, Write
 from unhiss.files.tags import comments, id3, mp4, ogg
 
 
 @contextmanager
 def write_media(path: str, kind: Kind, source: Recording, notes: list[str]) -> Iterator[Write]:
     """Encode the audio tracks that `kind` can hold, and copy the other streams between them."""
-    tracks = source.tracks if kind.tracks else source.tracks[:1]
-    all_settings = [choose(source, track, kind, notes) for track in tracks]
     try:
         with ExitStack() as stack:
-            muxer = _Muxer(path, kind, source, all_settings, notes, stack)
+            muxer = _Muxer(path, kind, source, notes, stack)
             yield muxer.write
             muxer.finish()
     except av.FFmpegError as error:
@@ -42,7 +39,7 @@ def write_media(path: str, kind: Kind, source: Recording, notes: list[str]) -> I
             raise OSError(error.errno, error.strerror) from error
         raise InputError(f"cannot write this recording as {kind.name}: {error.strerror}") from error
     muxer.add_tags()
-    if kind.name == "w64":  # FFmpeg counts the padding in, which would be read as more frames.
+    if kind.overstated:  # The padding would be read as more frames.
         with open(path, "r+b") as file:
             file.seek(file.read(1024).index(W64_DATA) + 16)
             file.write((24 + muxer.audio_bytes).to_bytes(8, "little"))
@@ -50,20 +47,15 @@ def write_media(path: str, kind: Kind, source: Recording, notes: list[str]) -> I
 
 class _Muxer:
     def __init__(
-        self,
-        path: str,
-        kind: Kind,
-        source: Recording,
-        all_settings: list[EncoderSettings],
-        notes: list[str],
-        stack: ExitStack,
+        self, path: str, kind: Kind, source: Recording, notes: list[str], stack: ExitStack
     ) -> None:
+        self._tracks = source.tracks if kind.tracks else source.tracks[:1]
+        all_settings = [choose(source, track, kind, notes) for track in self._tracks]
         self._output = output = stack.enter_context(open_muxer(url(path), kind))
-        self._tracks = source.tracks[: len(all_settings)]
-        joined = (
-            stack.enter_context(source.demuxer.join(None)) if isinstance(source, Media) else None
-        )
-        original = joined.container if joined else None
+        joined = original = None
+        if isinstance(source, Media):
+            joined = stack.enter_context(source.demuxer.join(None))
+            original = joined.container
         self._is_timed = kind.tracks and source.kind.tracks
         self._copier = Copier(joined if self._is_timed else None, output, kind)
         self._encoders: list[FFmpegEncoder | VorbisEncoder] = []
@@ -88,7 +80,7 @@ class _Muxer:
         self._copier.add_streams()
         self.audio_bytes = 0
         self._is_alone = len(output.streams) == 1
-        self._last: list[int | None] = [None] * len(all_settings)
+        self._last: dict[int, int] = {}  # each track's latest time stamp
         if kind.is_mp4:  # The default of milliseconds would round the length.
             output.container_options["movie_timescale"] = str(all_settings[0].rate)
         elif kind.is_ogg:  # FFmpeg misjudges the length of Vorbis that fills one page.
@@ -112,16 +104,17 @@ class _Muxer:
     def finish(self) -> None:
         for index in range(len(self._encoders)):
             self.write(index, None)
-        if all(last is None for last in self._last):
+        if not self._last:
             raise InputError("the recording holds no audio")
         self._copier.copy()
 
     def _restamp(self, index: int, packet: av.Packet) -> None:
         """Move a packet to where its audio was on the source's clock."""
-        track, last = self._tracks[index], self._last[index]
-        assert packet.pts is not None
-        pts = packet.pts + round(_shift(track, packet, self._is_alone) / packet.time_base)
-        packet.pts = packet.dts = pts if last is None else max(pts, last + 1)
+        track, pts = self._tracks[index], packet.pts or 0
+        if track.shifts:
+            shift = track.shifts[max(0, bisect_right(track.starts, pts * packet.time_base) - 1)]
+            pts += round((shift - (track.shifts[0] if self._is_alone else 0)) / packet.time_base)
+        packet.pts = packet.dts = max(pts, self._last[index] + 1) if index in self._last else pts
 
 
 def _keeps_delay(kind: Kind, settings: EncoderSettings, stream: Stream) -> bool:
@@ -129,14 +122,6 @@ def _keeps_delay(kind: Kind, settings: EncoderSettings, stream: Stream) -> bool:
     marks_exactly = kind.delay == "exact" or (kind.is_mp4 and not stream.start_time)
     has_delay = settings.has_unmarked_delay and settings.encoder not in ("libopus", "wmav2")
     return has_delay and not marks_exactly
-
-
-def _shift(track: Track, packet: av.Packet, from_zero: bool) -> Fraction:
-    if not track.shifts:
-        return Fraction(0)
-    seconds = (packet.pts or 0) * packet.time_base
-    shift = track.shifts[max(0, bisect_right(track.starts, seconds) - 1)]
-    return shift - (track.shifts[0] if from_zero else 0)
 
 
 def _prepare_tags(
@@ -172,4 +157,4 @@ def _prepare_tags(
             if kept.timescale:
                 output.container_options["movie_timescale"] = str(kept.timescale)
             return [], partial(kept.fill_in, path)
-    return add_pictures(output, found.pictures if kind.covers else []), lambda: None
+    return add_pictures(output, kind, found.pictures), lambda: None

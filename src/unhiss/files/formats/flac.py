@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import BinaryIO
 
-from unhiss.files.damage import JOINED, damaged
+from unhiss.files.damage import ENDS_EARLY, JOINED, damaged
 from unhiss.files.formats.pieces import read_up_to
 from unhiss.files.kinds import skip_id3
 
@@ -21,10 +21,16 @@ def read_blocks(file: BinaryIO) -> list[Block]:
         head = file.read(4)
         body = read_up_to(file, size := int.from_bytes(head[1:]))
         if len(head) < 4 or len(body) < size:
-            raise damaged("it ends before its audio begins")
+            raise damaged(ENDS_EARLY)
         blocks.append((head[0] & 0x7F, body))
         if head[0] & 0x80:
             return blocks
+
+
+def blocks_of(path: str) -> list[Block]:
+    """The metadata blocks of a file."""
+    with open(path, "rb") as file:
+        return read_blocks(file)
 
 
 def checksum_of_all(path: str) -> bytes:

@@ -9,7 +9,7 @@ import struct
 from typing import BinaryIO
 
 from unhiss.errors import InputError
-from unhiss.files.damage import JOINED, damaged
+from unhiss.files.damage import ENDS_EARLY, JOINED, damaged
 from unhiss.files.formats import ogg
 from unhiss.files.formats.boxes import boxes
 from unhiss.files.formats.pieces import only_zeros_from
@@ -36,7 +36,7 @@ _ELEMENTS = {
 
 def is_cut_off(path: str, kind: Kind) -> bool:
     """Whether the file stops before its end. Raises if its structure is broken before that."""
-    check = _CHECKS.get(kind.demuxer or kind.name, _stated_size)
+    check = _CHECKS.get(kind.family, _stated_size)
     with open(path, "rb") as file:
         return check(file, os.path.getsize(path))
 
@@ -93,15 +93,17 @@ def _matroska(file: BinaryIO, size: int) -> bool:
 
 
 def _avi(file: BinaryIO, size: int) -> bool:
-    position = end = 0
+    position = end = stated = 0
     while position + 8 <= size:
         file.seek(position)
         name, length = struct.unpack("<4si", file.read(8))
         if name == b"RIFF":  # A writer that could not go back leaves its length at 0 or -1.
-            end = position + 8 + length if length > 0 else size
+            stated = position + 8 + length
+            end = stated if length > 0 else size
         elif position >= end:
             break
-        elif length < -1 or not re.fullmatch(rb"[ -~]{4}", name):
+        # Junk can look like a name, but no chunk runs past the end of a file that is whole.
+        elif length < -1 or position + length > size == stated or not re.match(rb"[ -~]{4}", name):
             return _breaks_off(file, position)
         position += 12 if name in (b"RIFF", b"LIST") else 8 + max(length, 0) + length % 2
     return max(position - 1, end) > size
@@ -156,7 +158,7 @@ def _stated_size(file: BinaryIO, size: int) -> bool:
         )
         start = int(head[8:15]) if head[8:15].strip().isdigit() else 1024
         if start > size:
-            raise damaged("it ends before its audio begins")
+            raise damaged(ENDS_EARLY)
         stated = start + math.prod(map(int, fields))
     elif (at := head.find(_ASF_PROPERTIES)) > 0:
         stated = int.from_bytes(head[at + 40 : at + 48], "little")

@@ -1,4 +1,4 @@
-"""Reading FLAC and SPHERE, with the checks that libsndfile leaves out."""
+"""Reading through libsndfile, with the checks that it leaves out."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 import soundfile
@@ -16,8 +15,8 @@ from unhiss.files.formats.flac import checksum_of_all
 from unhiss.files.formats.integrity import is_cut_off
 from unhiss.files.formats.pcm import Pcm
 from unhiss.files.kinds import Kind
-from unhiss.files.recording import Recording, Track
-from unhiss.files.sndfile.library import read_track
+from unhiss.files.recording import Recording, Track, block_frames
+from unhiss.files.sndfile import SUBTYPES, UNKNOWN_LENGTH, open_sound
 from unhiss.files.tags.flac import speakers
 
 
@@ -27,18 +26,38 @@ def read_lossless(path: str, kind: Kind) -> Recording | None:
         return None
     recording = Recording(path, kind, [track], [])
     if kind.codec == "flac":
-        recording.tracks = [_checked_flac(track, recording)]
+        recording.tracks = [_checked_flac(path, track, recording)]
     elif is_cut_off(path, kind):
         recording.notes.append(CUT_OFF)
     return recording
 
 
-def _checked_flac(track: Track, recording: Recording) -> Track:
+def read_track(path: str) -> Track | None:
+    """The file's audio, or None if libsndfile cannot read it to the end."""
+    try:
+        with open_sound(path) as sound:
+            rate, channels, frames = sound.samplerate, sound.channels, sound.frames
+            subtype, is_flac = sound.subtype, sound.format == "FLAC"
+    except (soundfile.LibsndfileError, TypeError):  # The second is for a name ending in ".raw".
+        return None
+    if frames == UNKNOWN_LENGTH or subtype.startswith("MPEG"):
+        return None
+    codec, bits = SUBTYPES.get(subtype, (subtype, None))
+    dtype = "float64" if bits == 32 else "float32"
+
+    def blocks() -> Iterator[np.ndarray]:
+        with open_sound(path) as sound:
+            while len(block := sound.read(block_frames(channels), dtype, always_2d=True)):
+                yield block
+
+    return Track(rate, channels, frames, "flac" if is_flac else codec, bits, blocks)
+
+
+def _checked_flac(path: str, track: Track, recording: Recording) -> Track:
     """FFmpeg takes over where libsndfile fails, or stops with the checksum unmet.
 
     libsndfile gives one error for a cut and for damage, and never reads past the stated length.
     """
-    path = cast(str, recording.path)
 
     def blocks() -> Iterator[np.ndarray]:
         done, checksum = 0, hashlib.md5(usedforsecurity=False)

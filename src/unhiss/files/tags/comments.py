@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import io
 import struct
 from collections.abc import Iterable
 from itertools import islice
@@ -22,14 +23,12 @@ _NAMES = {"album_artist": "albumartist", "track": "tracknumber", "disc": "discnu
 
 def unpack(data: bytes) -> tuple[bytes, list[bytes]]:
     """The vendor and the comments."""
-    position = 0
+    file = io.BytesIO(data)
 
     def take(length: int) -> bytes:
-        nonlocal position
-        position += length
-        if position > len(data):
+        if len(found := file.read(length)) < length:
             raise damaged("its tags run past the end of their block")
-        return data[position - length : position]
+        return found
 
     def number() -> int:
         return int.from_bytes(take(4), "little")
@@ -61,12 +60,11 @@ def of_recording(source: Recording) -> list[bytes]:
 def of_flac(path: str, *, pictures: bool) -> list[bytes]:
     """The comments of a FLAC file, with the pictures in Ogg's form if asked for."""
     found = []
-    with open(path, "rb") as file:
-        for kind, body in flac.read_blocks(file):
-            if kind == flac.COMMENTS:
-                found += unpack(body)[1]
-            elif kind == flac.PICTURE and pictures:
-                found.append(PICTURE + base64.b64encode(body))
+    for kind, body in flac.blocks_of(path):
+        if kind == flac.COMMENTS:
+            found += unpack(body)[1]
+        elif kind == flac.PICTURE and pictures:
+            found.append(PICTURE + base64.b64encode(body))
     return found
 
 
@@ -88,10 +86,10 @@ def _from_description(description: Description) -> list[bytes]:
 
 def _picture_block(picture: Picture) -> bytes:
     """A picture as FLAC stores it. Ogg holds the same bytes in Base64."""
-    texts = [picture.mime.encode(), picture.title.encode(errors="surrogateescape")]
+    title = picture.metadata.get("title", "").encode(errors="surrogateescape")
     size = struct.pack(">IIII", picture.width, picture.height, 0, 0)
-    role = struct.pack(">I", picture.role)
-    return role + _counted(texts, ">") + size + _counted([picture.data], ">")
+    head = struct.pack(">I", picture.role) + _counted([picture.mime.encode(), title], ">")
+    return head + size + _counted([picture.data], ">")
 
 
 def _counted(items: Iterable[bytes], order: str) -> bytes:

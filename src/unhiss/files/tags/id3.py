@@ -9,6 +9,8 @@ import struct
 from unhiss.files.formats.pieces import splice
 from unhiss.files.kinds import HEAD, id3_length, identify, skip_id3
 
+_UNSYNCHRONISED, _EXTENDED_HEADER = 0x80, 0x40  # flags of an ID3v2 tag
+
 
 def outer_tags(path: str) -> tuple[bytes, bytes]:
     """The tags at the start and at the end of a file."""
@@ -30,8 +32,11 @@ def outer_tags(path: str) -> tuple[bytes, bytes]:
 def carry_over(source: str, path: str) -> None:
     """Put the outer tags of `source` around the untagged file at `path`."""
     leading, trailing = outer_tags(source)
+    # iTunes states the old encoder's delay in a comment, which players must no longer obey.
+    for encoding in ("latin-1", "utf-16-le"):
+        leading = leading.replace("iTunSMPB".encode(encoding), "old_SMPB".encode(encoding))
     with open(path, "r+b") as file:
-        splice(file, 0, skip_id3(file), _without_gapless(leading))
+        splice(file, 0, skip_id3(file), leading)
         file.seek(0, os.SEEK_END)
         file.write(trailing)
 
@@ -56,7 +61,7 @@ def end_of_tags(data: bytes | bytearray) -> int:
 
 def binary_frames(path: str) -> list[str]:
     """The ID3 frames that FFmpeg skips: all but text, pictures and chapters."""
-    known = ("T", "APIC", "COMM", "USLT", "CHAP", "CTOC", "PRIV")
+    known = ("T", "APIC", "PIC", "COM", "USLT", "CHAP", "CTOC", "PRIV")
     return [name for name in dict.fromkeys(_frames(path)[0]) if not name.startswith(known)]
 
 
@@ -67,21 +72,22 @@ def covers_audio(path: str) -> bool:
 
 def _frames(path: str) -> tuple[list[str], bytes]:
     """The names of the frames in the leading tag, and what follows them inside it."""
-    tag = outer_tags(path)[0]
-    names, position = [], 10
-    while tag[3:4] in (b"\3", b"\4") and re.fullmatch(rb"[A-Z\d]{4}", tag[position : position + 4]):
-        names.append(tag[position : position + 4].decode())
-        base = 128 if tag[3] == 4 else 256
-        digits = reversed(tag[position + 4 : position + 8])
-        position += 10 + sum(digit * base**place for place, digit in enumerate(digits))
-    return names, tag[position:]
+    if len(tag := outer_tags(path)[0]) < 10:
+        return [], b""
+    version, flags, body = tag[3], tag[5], tag[10:]
+    width, header = (3, 6) if version == 2 else (4, 10)  # of a name or a size, and of a header
+    if version < 4 and flags & _UNSYNCHRONISED:  # Sizes do not count the zeros that were put in.
+        body = body.replace(b"\xff\0", b"\xff")
 
+    def size(at: int) -> int:
+        digits = enumerate(reversed(body[at : at + width]))
+        return sum(digit * (128 if version == 4 else 256) ** place for place, digit in digits)
 
-def _without_gapless(tag: bytes) -> bytes:
-    """iTunes states the old encoder's delay in a comment, which players must no longer obey."""
-    for encoding in ("latin-1", "utf-16-le"):
-        tag = tag.replace("iTunSMPB".encode(encoding), "old_SMPB".encode(encoding))
-    return tag
+    names, at = [], size(0) + 4 * (version == 3) if flags & _EXTENDED_HEADER else 0
+    while re.fullmatch(rb"(?!ID3)[A-Z\d]{%d}" % width, name := body[at : at + width]):
+        names.append(name.decode())
+        at += header + size(at + width)
+    return names, body[at:]
 
 
 def _last_tag(tail: bytes) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 
 from unhiss.files.damage import damaged
-from unhiss.files.formats.chunks import Chunk, Chunks
+from unhiss.files.formats.chunks import Chunk, Chunks, extended
 from unhiss.files.formats.pcm import Pcm
 from unhiss.files.recording import Track
 
@@ -70,15 +70,10 @@ def parse_comm(chunks: Chunks) -> Format:
 
 def new_chunks(track: Track, order: str) -> Chunks:
     """The chunks of a new, untagged WAV or, if `order` is ">", AIFF."""
-    pcm = track.as_pcm(order)
-    if order == "<":
-        return Chunks(b"RIFF", b"WAVE", _make_fmt(track, pcm), pcm=pcm)
-    form = b"AIFF" if pcm.codec == "pcm" else b"AIFC"
-    return Chunks(b"FORM", form, _make_comm(track, pcm), pcm=pcm)
+    return (_new_wav if order == "<" else _new_aiff)(track, track.as_pcm(order))
 
 
-def _make_fmt(track: Track, pcm: Pcm) -> list[Chunk]:
-    """The format chunks of a new WAV."""
+def _new_wav(track: Track, pcm: Pcm) -> Chunks:
     tag, stride = _WAVE_TAGS[pcm.codec], pcm.width * track.channels
     fields = struct.pack(
         "<HIIHH", track.channels, track.rate, track.rate * stride, stride, 8 * pcm.width
@@ -90,11 +85,12 @@ def _make_fmt(track: Track, pcm: Pcm) -> list[Chunk]:
     else:
         extra = b"" if pcm.codec == "pcm" else b"\0\0"
     fmt = (b"fmt ", struct.pack("<H", tag) + fields + extra)
-    return [fmt] if pcm.codec == "pcm" else [fmt, (b"fact", bytes(4))]
+    fact = [] if pcm.codec == "pcm" else [(b"fact", bytes(4))]
+    return Chunks(b"RIFF", b"WAVE", [fmt, *fact], pcm=pcm)
 
 
-def _make_comm(track: Track, pcm: Pcm) -> list[Chunk]:
-    """The format chunks of a new AIFF, or AIFF-C if the samples are not integers."""
+def _new_aiff(track: Track, pcm: Pcm) -> Chunks:
+    """AIFF-C, if the samples are not integers."""
     body = struct.pack(">HIH", track.channels, 0, pcm.bits) + extended(track.rate)
     chunks = [(b"COMM", body)]
     if pcm.codec != "pcm":
@@ -102,13 +98,7 @@ def _make_comm(track: Track, pcm: Pcm) -> list[Chunk]:
         chunks = [(b"FVER", _AIFC_VERSION), (b"COMM", body + name + b"\0\0")]
     if track.channels > 2 and track.speakers:
         chunks.append((b"CHAN", struct.pack(">III", _USE_BITMAP, track.speakers & 0x3FFFF, 0)))
-    return chunks
-
-
-def extended(rate: int) -> bytes:
-    """`rate` as the 80-bit float that AIFF stores."""
-    shift = 64 - rate.bit_length()
-    return struct.pack(">HQ", 16383 + 63 - shift, rate << shift)
+    return Chunks(b"FORM", b"AIFF" if pcm.codec == "pcm" else b"AIFC", chunks, pcm=pcm)
 
 
 def with_length(chunk: Chunk, frames: int, order: str) -> Chunk:

@@ -11,32 +11,34 @@ import re
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
-from io import BufferedIOBase, BytesIO
+from functools import partial
+from io import BytesIO
+from typing import BinaryIO
 
 import numpy as np
 
-from unhiss.files.damage import CUT_OFF, JOINED, TOO_SHORT, damaged
+from unhiss.files.damage import CUT_OFF, ENDS_EARLY, JOINED, TOO_SHORT, damaged
 from unhiss.files.formats.chunks import Chunk, Chunks
 from unhiss.files.formats.pcm import Pcm
-from unhiss.files.formats.pieces import only_zeros_from, read_up_to
+from unhiss.files.formats.pieces import only_zeros_from, read_arrived, read_up_to
 from unhiss.files.kinds import KINDS
 from unhiss.files.recording import RawFormat, Recording, Track, block_frames
-from unhiss.files.wave import format_chunk
+from unhiss.files.wave.format_chunk import Format, parse_comm, parse_fmt
 
 _SOUND = (b"data", b"SSND")
+_ID3 = (b"ID3\2", b"ID3\3", b"ID3\4")
 _NAME = re.compile(rb"[A-Za-z_][\w ]{3}|\(c\) ")
 _UNKNOWN = 0x7FFF0000  # From here on, a size may be a placeholder.
-_ENDLESS = 1 << 63
 _STRAY = 1024  # bytes after the sound: fewer are junk, more are sound that the header missed
 
 
-def read_chunked(file: BufferedIOBase, head: bytes, path: str | None) -> Recording:
+def read_chunked(file: BinaryIO, head: bytes, path: str | None) -> Recording:
     """Open the WAV or AIFF whose first 12 bytes, `head`, have been read from `file`."""
     chunks = Chunks(head[:4], head[8:12])
     notes: list[str] = []
     size = _read_until_sound(file, chunks, chunks.before, notes)
     if size is None:
-        raise damaged("it ends before its audio begins")
+        raise damaged(ENDS_EARLY)
     is_aiff = chunks.magic == b"FORM"
     if size == 0xFFFFFFFF and len(chunks.get(b"ds64")) >= 16:
         size = int.from_bytes(chunks.get(b"ds64")[8:16], "little") or size
@@ -47,13 +49,12 @@ def read_chunked(file: BufferedIOBase, head: bytes, path: str | None) -> Recordi
             raise damaged(f"its header puts the audio {offset} bytes in, past the end of the file")
     stated = size
     if path is not None:
-        end = 8 + struct.unpack(f"{chunks.order}I", head[4:8])[0]
+        end = 8 + int.from_bytes(head[4:8], chunks.byteorder)
         size = _read_past_sound(file, chunks, size, end, notes)
     elif size == 0 or _is_placeholder(size):
         size = None
 
-    parse = format_chunk.parse_comm if is_aiff else format_chunk.parse_fmt
-    rate, channels, chunks.pcm, speakers = parse(chunks)
+    rate, channels, chunks.pcm, speakers = parse_comm(chunks) if is_aiff else parse_fmt(chunks)
     if offset and chunks.pcm and CUT_OFF not in notes:
         frames = int.from_bytes(chunks.get(b"COMM")[2:6])
         if (size or 0) < frames * channels * chunks.pcm.width:
@@ -63,74 +64,73 @@ def read_chunked(file: BufferedIOBase, head: bytes, path: str | None) -> Recordi
         raise damaged("its header states too short a length for its compressed audio")
     if chunks.pcm and chunks.pcm.is_low and size and path and not _fits_low(file, size):
         chunks.pcm = replace(chunks.pcm, is_low=False)
-    kind = KINDS["aiff" if is_aiff else "wav"]
-    recording = Recording(path, kind, [], notes, chunks)
+    recording = Recording(path, KINDS["aiff" if is_aiff else "wav"], [], notes, chunks)
     if chunks.pcm:
-        recording.tracks.append(_track(file, recording, rate, channels, size))
-        recording.tracks[0].speakers = speakers
+        _add_track(recording, file, (rate, channels, chunks.pcm, speakers), size)
     return recording
 
 
-def read_raw(file: BufferedIOBase, raw: RawFormat, path: str | None, head: bytes) -> Recording:
-    """Open PCM that has no header. `head` is what has been read of a pipe."""
-    chunks = Chunks(b"", b"", pcm=Pcm.named(raw.sample_format))
-    recording = Recording(path, KINDS["raw"], [], [], chunks)
-    size = None if path is None else os.path.getsize(path)
-    recording.tracks.append(_track(file, recording, raw.rate, raw.channels, size, head))
+def read_raw(file: BinaryIO, raw: RawFormat, path: str | None, head: bytes) -> Recording:
+    """Open PCM that has no header. `head` is what has been read from `file`."""
+    pcm, size = Pcm.named(raw.sample_format), None
+    recording = Recording(path, KINDS["raw"], [], [], Chunks(b"", b"", pcm=pcm))
+    if path is not None:
+        file.seek(0)
+        size, head = os.path.getsize(path), b""
+    _add_track(recording, file, (raw.rate, raw.channels, pcm, 0), size, head)
     return recording
 
 
-def _track(
-    file: BufferedIOBase,
-    recording: Recording,
-    rate: int,
-    channels: int,
-    size: int | None,
-    head: bytes = b"",
-) -> Track:
-    chunks, notes = recording.chunks, recording.notes
-    assert chunks and chunks.pcm
-    pcm, stride = chunks.pcm, chunks.pcm.width * channels
-    start = None if recording.path is None else file.tell()
-    # From a pipe, take what has arrived and do not wait for a full block.
-    read = getattr(file, "read1", file.read) if start is None else file.read
+def _add_track(
+    recording: Recording, file: BinaryIO, format: Format, size: int | None, head: bytes = b""
+) -> None:
+    """The sound is `head` and then `size` bytes of `file`, or all the rest if that is None."""
+    (rate, channels, pcm, speakers), chunks, notes = format, recording.chunks, recording.notes
+    assert chunks and pcm
+    stride, start = pcm.width * channels, file.tell() if recording.path else None
+    step = block_frames(channels) * stride
+    read = file.read if recording.path else partial(read_arrived, file)
 
-    def blocks() -> Iterator[np.ndarray]:
+    def pieces() -> Iterator[bytes]:
+        yield head
         if start is not None:
             file.seek(start)
-        left, spare = _ENDLESS if size is None else size, b""
-        first = head
-        while True:
-            data = first or (read(min(left, block_frames(channels) * stride)) if left else b"")
-            first = b""
-            if not left and start is None and size is not None:
-                data, left = _past_stated_end(file, chunks, size, notes), _ENDLESS
-            if not data:
-                break
+        left = size
+        while left and (data := read(min(left, step))):
             left -= len(data)
-            data = spare + data
+            yield data
+        if left:
+            notes.append(CUT_OFF)
+        elif start is None:
+            data = read(step) if size is None else _past_stated_end(file, chunks, size, notes)
+            while data:
+                yield data
+                data = read(step)
+
+    def blocks() -> Iterator[np.ndarray]:
+        spare = b""
+        for piece in pieces():
+            data = spare + piece
             whole = len(data) - len(data) % stride
             spare = data[whole:]
             if whole:
                 yield pcm.unpack(data[:whole], channels)
-        if size is not None and 0 < left <= size:
-            notes.append(CUT_OFF)
-        elif spare and not chunks.magic:
+        if spare and not chunks.magic:
             notes.append(f"the input ends inside a frame: {len(spare)} bytes were left out")
 
     frames = None if size is None else size // stride
-    return Track(rate, channels, frames, pcm.codec, pcm.bits, blocks)
+    recording.tracks.append(Track(rate, channels, frames, pcm.codec, pcm.bits, blocks, speakers))
 
 
 def _read_until_sound(
-    file: BufferedIOBase, chunks: Chunks, found: list[Chunk], notes: list[str]
+    file: BinaryIO, chunks: Chunks, found: list[Chunk], notes: list[str]
 ) -> int | None:
     """Add chunks to `found` until the sound begins, and return its stated size."""
     padded = False
     while head := file.read(8):
         if padded and not _NAME.match(head):  # Some writers leave the pad byte out.
             head = head[1:] + file.read(1)
-        if found is chunks.after and (head.startswith((b"TAG", b"APETAGEX")) or _is_id3(head)):
+        if found is chunks.after and head.startswith((b"TAG", b"APETAGEX", *_ID3)):
             chunks.trailer = head + file.read()
         elif len(head) < 8 or (found is chunks.after and not _NAME.match(head)):
             if head.strip(b"\0"):
@@ -152,9 +152,7 @@ def _read_until_sound(
     return None
 
 
-def _read_past_sound(
-    file: BufferedIOBase, chunks: Chunks, size: int, end: int, notes: list[str]
-) -> int:
+def _read_past_sound(file: BinaryIO, chunks: Chunks, size: int, end: int, notes: list[str]) -> int:
     """Read the chunks after the sound, and return its true size. `end` is the file's, as stated."""
     start = file.tell()
     held = file.seek(0, os.SEEK_END) - start
@@ -165,10 +163,10 @@ def _read_past_sound(
     file.seek(start + size)
     head, rest = file.read(9), held - size
     pad = 0 if _NAME.match(head) else size % 2
-    length = int.from_bytes(head[pad + 4 : pad + 8], "big" if chunks.order == ">" else "little")
+    length = int.from_bytes(head[pad + 4 : pad + 8], chunks.byteorder)
     is_chunk = _NAME.match(head, pad) and (length <= rest or start + size + 8 < end < _UNKNOWN)
     is_junk = size and (rest < _STRAY or only_zeros_from(file, start + size))
-    if is_chunk or is_junk or _is_id3(head[pad:]):
+    if is_chunk or is_junk or head.startswith(_ID3, pad):
         file.seek(start + size + pad)
         _read_until_sound(file, chunks, chunks.after, notes)
     elif rest:  # The recorder stopped before it wrote the length, or the length wrapped.
@@ -179,18 +177,18 @@ def _read_past_sound(
     return size
 
 
-def _past_stated_end(file: BufferedIOBase, chunks: Chunks, size: int, notes: list[str]) -> bytes:
+def _past_stated_end(file: BinaryIO, chunks: Chunks, size: int, notes: list[str]) -> bytes:
     """In a pipe, read the chunks after the sound. If more sound comes instead, return its start."""
     data = file.read(_STRAY)
     pad = 0 if _NAME.match(data) else size % 2
-    if len(data) == _STRAY and not (_NAME.match(data, pad) or _is_id3(data[pad:])):
+    if len(data) == _STRAY and not (_NAME.match(data, pad) or data.startswith(_ID3, pad)):
         notes.append(TOO_SHORT)
         return data
     _read_until_sound(BytesIO(data[pad:] + file.read()), chunks, chunks.after, notes)
     return b""
 
 
-def _fits_low(file: BufferedIOBase, size: int) -> bool:
+def _fits_low(file: BinaryIO, size: int) -> bool:
     """Whether the next `size` bytes can be S24_LE, whose top byte is the sign or else always 0."""
     start, least, most, lowest = file.tell(), 0, 0, False
     for at in range(0, size - 3, 1 << 20):
@@ -201,10 +199,6 @@ def _fits_low(file: BufferedIOBase, size: int) -> bool:
             break
     file.seek(start)
     return -1 << 23 <= least <= most < 1 << 23 or (least == 0 and most < 1 << 24 and lowest)
-
-
-def _is_id3(head: bytes) -> bool:
-    return head[:4] in (b"ID3\2", b"ID3\3", b"ID3\4")
 
 
 def _is_placeholder(size: int) -> bool:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import io
 
-import av
-
 from unhiss.files.description import Description
-from unhiss.files.ffmpeg.containers import ANY_TEXT
+from unhiss.files.ffmpeg.containers import open_muxer
 from unhiss.files.ffmpeg.metadata import add_pictures
 from unhiss.files.formats.chunks import Chunk, Chunks
+from unhiss.files.kinds import KINDS
 
 _INFO = {
     "title": b"INAM",
@@ -29,12 +28,12 @@ def tag_chunks(chunks: Chunks, found: Description) -> list[Chunk]:
         return []
     # An MP3 with no audio is an ID3 tag and nothing else.
     tag = io.BytesIO()
-    options = {"write_xing": "0", "fflags": "+bitexact"}
-    with av.open(tag, "w", format="mp3", container_options=options, **ANY_TEXT) as output:
+    with open_muxer(tag, KINDS["mp3"]) as output:
+        output.container_options["write_xing"] = "0"
         output.add_mux_stream("mp3", rate=48000)
         output.metadata.update(found.tags)
         output.set_chapters(found.chapters)
-        packets = add_pictures(output, found.pictures)
+        packets = add_pictures(output, KINDS["mp3"], found.pictures)
         output.start_encoding()
         output.mux(packets)
     if chunks.magic == b"FORM":

@@ -6,12 +6,13 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from io import SEEK_END, BufferedIOBase
+from io import SEEK_END
+from typing import BinaryIO
 
 import numpy as np
 
 from unhiss.errors import InputError
-from unhiss.files.formats.chunks import DERIVED, Chunk, Chunks
+from unhiss.files.formats.chunks import DERIVED, FORMAT, Chunk, Chunks
 from unhiss.files.formats.pieces import splice
 from unhiss.files.kinds import Kind
 from unhiss.files.recording import Recording, Write
@@ -23,9 +24,7 @@ _DS64 = 28  # bytes in RF64's chunk of 64-bit sizes
 
 
 @contextmanager
-def write_pcm(
-    file: BufferedIOBase, kind: Kind, source: Recording, *, seekable: bool
-) -> Iterator[Write]:
+def write_pcm(file: BinaryIO, kind: Kind, source: Recording, *, seekable: bool) -> Iterator[Write]:
     """Write the first track to `file`. If it cannot seek, each block is sent at once."""
     track, chunks = source.tracks[0], _chunks_for(kind, source)
     pcm = chunks.pcm
@@ -66,7 +65,9 @@ def _chunks_for(kind: Kind, source: Recording) -> Chunks:
     if kind.is_raw:
         return Chunks(b"", b"", pcm=own.pcm if own and own.pcm else track.as_pcm("<"))
     chunks = format_chunk.new_chunks(track, kind.order)
-    if not source.kind.is_raw:
+    if own and kind is source.kind:  # A codec that only FFmpeg decodes becomes PCM.
+        chunks.after, chunks.trailer = own.not_in(FORMAT), own.trailer
+    elif not source.kind.is_raw:
         from unhiss.files.wave.tag_chunks import tag_chunks  # It imports av, which is slow.
 
         chunks.before += tag_chunks(chunks, source.description)
@@ -81,13 +82,8 @@ def _envelope(chunks: Chunks, frames: int | None, stride: int, roomy: bool) -> t
 
     def stored(some: list[Chunk]) -> bytes:
         count = _UNKNOWN if frames is None else frames
-        return chunks.pack(
-            [
-                format_chunk.with_length(chunk, count, order)
-                for chunk in some
-                if chunk[0] not in DERIVED
-            ]
-        )
+        kept = (chunk for chunk in some if chunk[0] not in DERIVED)
+        return chunks.pack([format_chunk.with_length(chunk, count, order) for chunk in kept])
 
     before, after = stored(chunks.before), b"\0" * (size % 2) + stored(chunks.after)
     name, lead = (b"SSND", bytes(8)) if magic == b"FORM" else (b"data", b"")

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from unhiss.errors import InputError
-from unhiss.files.identity import identity
+from unhiss.files import atomic
+from unhiss.files.identity import is_among
 from unhiss.files.kinds import KINDS
 from unhiss.files.recording import Recording, Track
 from unhiss.files.wave.writer import write_pcm
@@ -22,15 +23,9 @@ def check_target(path: Path, overwrite: bool, inputs: list[object]) -> None:
     """Fail before the microphone opens. `inputs` may name files that must survive."""
     if path.suffix.lower() != ".wav":
         raise InputError(f"{path}: live audio is recorded as WAV, so end the name in .wav")
-    if not path.exists():
-        return
-    if not path.is_file():
-        raise InputError(f"{path} is a folder or a device: name a file to write")
-    files = [Path(name) for name in inputs if isinstance(name, str | Path)]
-    if identity(path) in map(identity, files):
+    if is_among(path, inputs):
         raise InputError(f"{path} is an input, which is never overwritten: choose another name")
-    if not overwrite:
-        raise InputError(f"{path} already exists: choose another name, or pass --overwrite")
+    atomic.check_target(path, overwrite)
 
 
 @contextmanager

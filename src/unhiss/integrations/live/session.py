@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from unhiss.arrays import Aligned
 from unhiss.errors import InputError, UnhissError
 from unhiss.integrations.live.devices import Device, check_channels, running
 from unhiss.integrations.live.recorder import check_target, recording
@@ -63,13 +64,13 @@ class Session:
         self.stream = Stream(rate, channels, **options)
         self.stream.process(np.zeros((self._block, channels), np.float32))
         self.stream.reset()
+        self._aligned = Aligned(self.stream)  # so that the file starts on time
 
         self._wanted = None if seconds is None else max(round(seconds * rate), 1)
         self._frames = self._lost = self._dropouts = 0
         self._peaks = (0.0, 0.0)
         self._unsaved: deque[np.ndarray] = deque()
         self._backlog = round(BACKLOG_S * rate / self._block)
-        self._early = self.stream.delay  # left out of the file, so that it starts on time
         self._failure: Exception | None = None
         self._stopped = False
 
@@ -94,7 +95,7 @@ class Session:
                     file = recording(self._path, stream.rate, stream.channels, self._overwrite)
                     save = files.enter_context(file)
                 self._watch(save, show)
-            self._unsaved.append(stream.flush())
+            self._unsaved.append(self._aligned.flush())
             self._save(save)
         if self._failure:
             raise self._failure
@@ -107,9 +108,11 @@ class Session:
         try:
             if self._wanted is not None:
                 block = block[: self._wanted - self._frames]
-            cleaned = self.stream.process(block)
+            cleaned = heard = self._aligned.process(block)
+            if early := len(block) - len(cleaned):  # A part of a block would wait for a whole turn.
+                heard = np.pad(cleaned, ((early, 0), (0, 0)))
             if self._speaker:
-                self._speaker.play(cleaned)
+                self._speaker.play(heard)
             if len(self._unsaved) < self._backlog:
                 self._unsaved.append(cleaned)
             else:
@@ -118,7 +121,7 @@ class Session:
             # Summed here, so that the speaker's running dry after the end does not count.
             self._dropouts = self._lost + (self._speaker.dropouts if self._speaker else 0)
             noisy, clean = self._peaks
-            self._peaks = max(noisy, np.abs(block).max()), max(clean, np.abs(cleaned).max())
+            self._peaks = max(noisy, np.abs(block).max()), max(clean, np.abs(heard).max())
             self._frames += len(block)
             if self._frames == self._wanted:
                 self.stop()
@@ -148,9 +151,7 @@ class Session:
     def _save(self, save: Callable[[np.ndarray], None] | None) -> None:
         blocks = [self._unsaved.popleft() for _ in range(len(self._unsaved))]
         if save and blocks:
-            audio = np.concatenate(blocks)
-            early, self._early = self._early, max(self._early - len(audio), 0)
-            save(audio[early:])
+            save(np.concatenate(blocks))
 
     def _status(self) -> Status:
         (noisy, clean), self._peaks = self._peaks, (0.0, 0.0)
