@@ -179,7 +179,13 @@ def main(
         raise click.UsageError("give a FOLDER or --voicebank, and only one with --plot")
     tools: dict[str, Tool] = {} if no_peers else {"noisy": lambda audio, rate: Job(lambda: audio)}
     tools["unhiss"] = partial(own, prior=prior, delay_ms=delay_ms)
-    peers = ["classic", "paper", *PEERS] if all_peers else [] if no_peers else ["DeepFilterNet 3"]
+    peers = (
+        ["learned", "classic", "paper", *PEERS]
+        if all_peers
+        else []
+        if no_peers
+        else ["DeepFilterNet 3"]
+    )
     tools |= {name: _tool(name) for name in (*peers, *also)}
     for folder, step in sets:
         pairs, results = read_pairs(folder, step), {}

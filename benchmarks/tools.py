@@ -144,7 +144,7 @@ def bare_stft(audio: Any, rate: int) -> Job:
     return Job(run)
 
 
-PRESETS = {name: partial(own, preset=name) for name in ("learned", "classic", "paper")}
+PRESETS = {name: partial(own, preset=name) for name in ("studio", "learned", "classic", "paper")}
 PEERS: dict[str, Callable[[Any, int], Job]] = {
     "DeepFilterNet 3": deepfilternet,
     "RNNoise": rnnoise,

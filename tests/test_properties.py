@@ -16,6 +16,10 @@ def either(values):
     return st.none() | st.sampled_from(list(values))
 
 
+def looks_ahead(chosen):
+    return (chosen["prior"] or chosen["preset"]) == "studio"
+
+
 options = st.fixed_dictionaries(
     {
         "preset": either(PRESETS),
@@ -31,6 +35,11 @@ options = st.fixed_dictionaries(
         or chosen["uncertainty"] in ("none", "laplace", "nig")
     )
 )
+live_options = options.map(
+    lambda chosen: chosen | {"preset": chosen["preset"] or "learned"}
+).filter(lambda chosen: not looks_ahead(chosen))
+# `studio` takes no delay.
+options = options.map(lambda chosen: chosen | ({"delay_ms": None} if looks_ahead(chosen) else {}))
 rates = st.sampled_from([8000, 11025, 16000, 44100, 48000]) | st.integers(8000, 192000)
 
 
@@ -43,7 +52,7 @@ def recordings(draw):
 
 
 @seeded
-@given(options, rates, recordings(), st.lists(st.integers(0, 9000), max_size=12))
+@given(live_options, rates, recordings(), st.lists(st.integers(0, 9000), max_size=12))
 def test_any_split_gives_the_samples_of_enhance(options, rate, audio, cuts):
     stream = unhiss.Stream(rate, audio.shape[1], **options)
     blocks = [*map(stream.process, np.split(audio, sorted(cuts))), stream.flush()]

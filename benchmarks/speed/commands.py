@@ -41,7 +41,8 @@ def long_file() -> None:
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "in.wav"), Path(folder, "out.wav")
         tools = {
-            f"unhiss {name}": _enhance(source, "--preset", name) for name in ("learned", "classic")
+            f"unhiss {name}": _enhance(source, "--preset", name, "--jobs", "1")
+            for name in ("studio", "learned", "classic")
         }
         tools["ffmpeg afftdn"] = afftdn_commands(source, target)
         tools["sox noisered"] = noisered_commands(source, target)
@@ -51,6 +52,32 @@ def long_file() -> None:
                 rows.setdefault(name, [name]).append(f"{_seconds(commands, 3):.2f}")
     header = ["Command", "16 kHz", "48 kHz"]
     print_table("Seconds for a 30-minute mono WAV, the median of three", header, rows.values())
+
+
+def two_cores() -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name, minutes, channels in (("a.wav", 30, 1), ("a.mp3", 10, 2)):
+            source = Path(folder, name)
+            soundfile.write(
+                source.with_suffix(".flac"), speech(60 * minutes, 48000, channels), 48000
+            )
+            rate = ["-b:a", "192k"] if name.endswith("mp3") else []
+            convert = [
+                "ffmpeg",
+                "-v",
+                "error",
+                "-y",
+                "-i",
+                source.with_suffix(".flac"),
+                *rate,
+                source,
+            ]
+            subprocess.run(convert, check=True)
+            one, two = (_seconds(_enhance(source, "--jobs", jobs), 1) for jobs in "12")
+            label = f"{minutes} minutes of {'stereo MP3' if channels > 1 else 'mono WAV'}"
+            rows.append([label, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}"])
+    print_table("Seconds for one file at 48 kHz", ["File", "One core", "Two", "Ratio"], rows)
 
 
 def start_up() -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import subprocess
 import tempfile
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ from unhiss.report import write_report
 HEADER = ["array", "stream", "file", "folder", "pipe", "analyze", "report"]
 
 
-def _doors(audio: Any, rate: int, folder: Path, options: dict[str, Any]) -> list[Callable[[], Any]]:
+def _doors(audio: Any, rate: int, folder: Path, options: dict[str, Any]) -> list[Any]:
     """In the order of `HEADER`. The stream takes 20 ms blocks; the pipe is a process of its own."""
     source, channels = folder / "in" / "a.wav", audio.size // len(audio)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
@@ -41,7 +41,7 @@ def _doors(audio: Any, rate: int, folder: Path, options: dict[str, Any]) -> list
 
     return [
         lambda: unhiss.enhance(audio, rate, **options),
-        stream,
+        None if options.get("preset") == "studio" else stream,
         lambda: unhiss.enhance_file(source, folder / "a.wav", overwrite=True, **options),
         lambda: unhiss.enhance_files(source.parent, folder / "out", overwrite=True, **options),
         pipe,
@@ -65,7 +65,8 @@ def grid(cases: list[tuple[int, int, int]]) -> None:
             for options in presets + METHODS * (case == (60, 16000, 1)):
                 unhiss.analyze(audio[:1000], rate, **options)  # builds the tables, untimed
                 doors = _doors(audio, rate, folder, options)
-                yield [name, label(options), *(f"{seconds / cpu_seconds(d):,.0f}" for d in doors)]
+                speeds = (f"{seconds / cpu_seconds(door):,.0f}" if door else "" for door in doors)
+                yield [name, label(options), *speeds]
             (pair,) = pair_files(source, folder / "a.wav")
             jobs = (lambda: score_pair(pair), lambda: fit_prior([source]))  # noqa: B023
             others.append([name, *(f"{seconds / cpu_seconds(job):,.0f}" for job in jobs)])

@@ -28,7 +28,7 @@ def blocks() -> None:
         return Job(lambda: [process(part) for part in parts])
 
     jobs: dict[str, Callable[[], Job]] = {
-        **{name: lambda name=name: in_blocks(preset=name) for name in PRESETS},
+        **{name: lambda name=name: in_blocks(preset=name) for name in PRESETS if name != "studio"},
         "learned, delay_ms=8": lambda: in_blocks(preset="learned", delay_ms=8),
         "classic, delay_ms=8": lambda: in_blocks(preset="classic", delay_ms=8),
         "WebRTC": lambda: webrtc(audio, RATE),

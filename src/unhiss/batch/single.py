@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import heapq
 import os
-import stat
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -20,7 +19,7 @@ from unhiss.cores import check_jobs, cores
 from unhiss.errors import InputError
 from unhiss.files import kinds
 from unhiss.files.atomic import OutputExistsError
-from unhiss.files.identity import identity
+from unhiss.files.identity import is_among
 from unhiss.files.reading import Place, name_of, naming, open_recording
 from unhiss.files.recording import RawFormat, Recording, Track
 from unhiss.files.resampling import check_output_rate
@@ -108,8 +107,7 @@ def enhance_file(
         if csv is not None:
             from unhiss.batch.log import open_log
 
-            places = source, target, residual
-            if any(_identities(csv) & _identities(place) for place in places):
+            if is_among(csv, (source, target, residual)):
                 raise InputError(f"{csv} cannot be both a recording and the log")
             log, detail = stack.enter_context(open_log(csv)), "all"
         try:
@@ -252,25 +250,13 @@ def _settled(kind: kinds.Kind | None, target: Place, source: Recording) -> kinds
 def check_distinct(source: Place, options: dict[str, Any], outputs: list[Place]) -> None:
     """Refuse to write over an input or another output, under whatever name."""
     inputs = source, options.get("noise"), options.get("prior")
-    reason = "an input, which is never overwritten"
-    taken = {each: reason for place in inputs for each in _identities(place)}
-    for place in outputs:
-        identities = _identities(place)
-        if shared := identities & taken.keys():
-            raise InputError(f"{name_of(place)} is {taken[shared.pop()]}: choose another name")
-        taken |= dict.fromkeys(identities, "both the output and the residual")
+    for index, place in enumerate(outputs):
+        if is_among(place, inputs):
+            reason = "an input, which is never overwritten"
+        elif is_among(place, outputs[:index]):
+            reason = "both the output and the residual"
+        else:
+            continue
+        raise InputError(f"{name_of(place)} is {reason}: choose another name")
     if len(outputs) > 1 and outputs[0] is outputs[1]:
         raise InputError("the output and the residual cannot share a stream")
-
-
-def _identities(place: Any) -> set[Hashable]:
-    """What a path or a stream is known by. Pipes and devices may be shared, and have nothing."""
-    is_path = isinstance(place, str | os.PathLike)
-    found = {identity(place)} if is_path else set()
-    try:
-        status = os.stat(place if is_path else place.fileno())
-    except (OSError, AttributeError, ValueError):
-        return found
-    if status.st_ino:  # All that a stream has.
-        found.add((status.st_dev, status.st_ino))
-    return found if stat.S_ISREG(status.st_mode) else set()

@@ -38,11 +38,11 @@ def command(clean: Path, test: Path, table: Path | None, overwrite: bool, jobs: 
     from unhiss.evaluation.quality import import_pesq
     from unhiss.evaluation.scoring import score_pairs, write_csv
     from unhiss.files import atomic_write
-    from unhiss.files.identity import identity
+    from unhiss.files.identity import is_among
 
     pairs = pair_files(clean, test)
     recordings = (path for pair in pairs for path in (pair.first, pair.second) if path)
-    if table and table.exists() and identity(table) in map(identity, recordings):
+    if table and table.exists() and is_among(table, recordings):
         raise InputError(f"{table} is one of the recordings: give --csv another name")
     with ExitStack() as stack:
         # Claimed first, so that a path that cannot be written fails before the long work.

@@ -18,13 +18,13 @@ def command(folder: Path, output: Path, frequency_independent: bool, overwrite: 
 
     from unhiss.errors import InputError
     from unhiss.files import atomic_write, find_audio
-    from unhiss.files.identity import identity
+    from unhiss.files.identity import is_among
     from unhiss.prior import fit_prior
 
     paths = list(find_audio(folder))
     if not paths:
         raise InputError(f"{folder} holds no audio files")
-    if output.exists() and identity(output) in map(identity, paths):
+    if output.exists() and is_among(output, paths):
         raise InputError(f"{output} is one of the recordings: choose another output")
     with atomic_write(output, overwrite=overwrite) as temporary:
         files = tqdm(paths, unit="file", disable=None, leave=False)

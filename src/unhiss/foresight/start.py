@@ -9,9 +9,11 @@ from typing import Any
 from unhiss.engine.pipeline import Pipeline
 from unhiss.foresight.hearing import STEP_FRAMES, hear
 from unhiss.foresight.informed import STEADY_ONLY, Informed, Linked
+from unhiss.foresight.kernels import KERNELS
 from unhiss.foresight.music import with_jingles_kept
 from unhiss.foresight.overview import Overview, in_lengths
 from unhiss.foresight.pieces import with_forecasts
+from unhiss.native import loader
 from unhiss.options import pipeline_for
 from unhiss.samples import check_samples, check_width
 from unhiss.settings import check_format
@@ -38,6 +40,7 @@ def stream_for(
     pipeline = pipeline_for(rate, channels, options)
     if not pipeline.prior.looks_ahead:
         return Stream.of(pipeline, channels), blocks
+    loader.load(KERNELS)
     steps = in_lengths(_checked(blocks, channels), STEP_FRAMES * pipeline.framing.hop)
     opening = [] if again else _opening(steps, _OPENING_SECONDS * rate)
     overview = Overview(pipeline.framing, channels, again() if again else opening)

@@ -47,7 +47,7 @@ class Tap(State):
 
 
 @kernel
-def _move_row(tap: Tap, frame: Frame) -> None:
+def move_row(tap: Tap, frame: Frame) -> None:
     row = tap.rows[tap.row * tap.size :]
     source, target = (row, tap.live) if tap.feeds else (tap.live, row)
     copy(source, target, tap.size)
@@ -56,7 +56,7 @@ def _move_row(tap: Tap, frame: Frame) -> None:
 
 def tap(live: Floats, rows: Floats, *, feeds: bool = False) -> Stage:
     """A stage that records `live` into `rows`, or feeds it from them. `rows` must not run out."""
-    return Stage(_move_row, Tap(live=live, rows=rows, size=live.size, feeds=feeds))
+    return Stage(move_row, Tap(live=live, rows=rows, size=live.size, feeds=feeds))
 
 
 class _Replay(State):
@@ -70,7 +70,7 @@ class _Replay(State):
 
 
 @kernel
-def _repeat(job: _Replay) -> int:
+def repeat(job: _Replay) -> int:
     for _ in range(job.frames):
         run_stages(job.table, 0, job.feeds, job.frame_address)
         audible = 0
@@ -102,5 +102,5 @@ def replay(
         frame=frame,
         frame_address=frame.address,
     )
-    loader.entry(_repeat)(job.address)
+    loader.entry(repeat)(job.address)
     return results
