@@ -9,7 +9,7 @@ from unhiss import InputError, enhance
 from unhiss.prior import load
 from unhiss.tuning import CLASSIC
 
-every_preset = pytest.mark.parametrize("preset", ["learned", "classic", "paper"])
+every_preset = pytest.mark.parametrize("preset", ["studio", "learned", "classic", "paper"])
 
 
 @every_preset

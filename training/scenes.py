@@ -111,7 +111,7 @@ def _mixed(rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel
 def _jingle(rng: Generator, corpora: Corpora, size: int, rate: int, band: Channel) -> Any:
     """Music near the voice's level for part of the scene, and the curve that mutes the voice."""
     length = int(rng.uniform(0.4, 1) * size)
-    start = int(rng.choice([0, size - length, rng.integers(size - length + 1)]))
+    start = int(rng.choice([0, size - length, int(rng.integers(size - length + 1))]))
     since, fade = np.arange(size, dtype=np.float32) - start, log_uniform(rng, 0.01, 0.6) * rate
     curve = np.clip(np.minimum(since, length - since) / fade, 0, 1)
     sound = _sound(rng, corpora, size, rate, band, "music" if rng.random() < 0.8 else "melody")
@@ -127,7 +127,8 @@ def _powers(sound: Any, rate: int) -> Any:
 
 def _elsewhere(rng: Generator) -> tuple[Any, float]:
     """The rest of a recording may have a lower floor, and louder or fewer words."""
-    floor_db, loud_db = rng.uniform(-1, 1), rng.uniform(-3, 4)
+    floor_db: Any = rng.uniform(-1, 1)
+    loud_db = rng.uniform(-3, 4)
     if rng.random() < 0.2:
         knots = rng.uniform(-20, 2) + 4 * rng.standard_normal(6)
         floor_db = np.interp(np.linspace(0, 5, ALL_BANDS), np.arange(6), knots)

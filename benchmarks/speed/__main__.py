@@ -2,6 +2,7 @@
 
 taskset -c 0 python -m benchmarks.speed                  # everything
 taskset -c 0 python -m benchmarks.speed peers blocks     # some tables
+python -m benchmarks.speed two-cores                     # this one needs both
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ TABLES = {
     "blocks": live.blocks,
     "streams": live.streams,
     "long-file": commands.long_file,
+    "two-cores": commands.two_cores,
     "start-up": commands.start_up,
 }
 

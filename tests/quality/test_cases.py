@@ -15,6 +15,7 @@ pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="needs the evaluation 
 
 
 @pytest.mark.parametrize(("part", "count"), [(floors, 9), (voices, 4)], ids=["floors", "raised"])
-def test_faint_floors_go_and_raised_voices_stay(part, count):
-    verdicts = list(islice(part.cases(Bench(DATA, Path(), {})), count))
+@pytest.mark.parametrize("preset", ["studio", "learned"])
+def test_faint_floors_go_and_raised_voices_stay(part, count, preset):
+    verdicts = list(islice(part.cases(Bench(DATA, Path(), {"preset": preset})), count))
     assert [verdict.passed for verdict in verdicts] == [True] * count, verdicts

@@ -28,7 +28,7 @@ class Overview:
         self._framing, self._channels = framing, channels
         most = np.clip(_MOST_VALUES // (channels * framing.bins), _LEAST_BLOCKS, _MOST_BLOCKS)
         length, stride, count = BLOCK_FRAMES * framing.hop, 1, 0
-        powers, products = [], []
+        powers, products = list[Any](), list[Any]()
         for block in in_lengths(blocks, length):
             if (len(block) < length and powers) or not block.any():
                 continue

@@ -26,7 +26,9 @@ _FIRST_WIDTH, _SQUEEZED, _SUMMARY, _UPPER_WIDTH = 48, 16, 128, 64
 class Layers(Protocol):
     """Finds each layer's weights by its name. All layers work along the last axis."""
 
-    xp: Any  # numpy or torch
+    @property
+    def xp(self) -> Any:
+        """numpy or torch."""
 
     def constant(self, name: str, *shape: int) -> Any: ...
 
