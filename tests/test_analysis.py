@@ -51,5 +51,5 @@ def test_channels_are_the_last_axis(link_channels, frames):
 def test_a_stream_reports_the_same_speech_probability():
     audio, stream = noisy_speech()[: 256 * 100], unhiss.Stream(16000)
     stream.process(audio)
-    expected = unhiss.analyze(audio, 16000).speech_probability[99]
+    expected = unhiss.analyze(audio, 16000, preset="learned").speech_probability[99]
     assert stream.speech_probability == pytest.approx(expected)

@@ -169,6 +169,8 @@ def test_extreme_signals_stay_finite(preset, tracker):
 )
 def test_every_option_changes_the_output(preset, option):
     audio = noisy_speech()[:32000]
+    if preset == "studio" and "delay_ms" in option:
+        option = {"dereverb": True}  # it takes no delay, and the others take none of this
     default, changed = (enhance(audio, 16000, preset=preset, **o) for o in ({}, option))
     assert level_db(default) - 50 < level_db(changed - default) < level_db(default)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from unhiss.files.recording import Write
 
-_WAITING_BLOCKS = 16  # `studio` finishes its blocks a dozen at a time
+_WAITING_BLOCKS = 16  # `studio` finishes its blocks ten at a time
 
 
 @contextmanager

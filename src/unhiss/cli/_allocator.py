@@ -6,7 +6,7 @@ import ctypes
 import sys
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from <malloc.h>
-_LARGE = 2 << 20  # bytes: above the arrays that are made for each block of audio
+_LARGE = 6 << 20  # bytes: above the arrays that are made for each of `studio`'s pieces
 
 
 def return_large_blocks() -> None:
@@ -16,4 +16,4 @@ def return_large_blocks() -> None:
     """
     if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
         library.mallopt(_M_MMAP_THRESHOLD, _LARGE)
-        library.mallopt(_M_TRIM_THRESHOLD, 4 * _LARGE)
+        library.mallopt(_M_TRIM_THRESHOLD, 6 * _LARGE)

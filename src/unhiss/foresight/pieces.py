@@ -1,7 +1,7 @@
 """Deals the steps out in pieces, to run the network on each, on several cores.
 
-The forward LSTMs carry their state from piece to piece. The backward ones start one step beyond
-the end of each.
+The forward LSTMs carry their state from piece to piece. The backward ones start half a second
+beyond the end of each.
 """
 
 from __future__ import annotations
@@ -24,7 +24,8 @@ from unhiss.prior.studio.network import StudioPrior
 from unhiss.prior.studio.piece import Piece, Relay
 from unhiss.prior.studio.topology import PATCH
 
-PIECE_STEPS = 12
+PIECE_STEPS = 10
+_MARGIN_FRAMES = 32
 # More would only wait for the two passes through the engine, and each holds a piece in memory.
 _MOST_WORKERS = 4
 _LEAD = PATCH.frames - PATCH.ahead - 1  # frames before a piece that the complex filter needs
@@ -50,7 +51,8 @@ def with_forecasts(
             if pool:
                 tasks = [pool.submit(task).result for task in tasks]
             waiting.append(([step.block for step in piece], tasks))
-            if len(waiting) > (-(-workers // len(lanes)) if pool else 0):
+            piece.clear()
+            if len(waiting) > (workers // len(lanes) if pool else 0):
                 yield from _finished(*waiting.popleft())
         while waiting:
             yield from _finished(*waiting.popleft())
@@ -62,8 +64,8 @@ def _pieces(steps: Iterable[Step[Heard]]) -> Iterator[tuple[list[Any], list[Any]
     for step in steps:
         held.append(step)
         if len(held) > PIECE_STEPS + 2:
-            yield held[:PIECE_STEPS], held[PIECE_STEPS : PIECE_STEPS + 1]
-            held = held[PIECE_STEPS:]
+            piece, held = held[:PIECE_STEPS], held[PIECE_STEPS:]
+            yield piece, held[:1]
     yield held, []
 
 
@@ -84,20 +86,31 @@ class _Lane:
     def task(self, own: list[Heard], margin: list[Heard]) -> Task:
         if not any(len(each.power) for each in own):
             return lambda: [Forecast(*np.zeros((len(Forecast._fields), 0), np.float32))] * len(own)
-        heard = Heard(*map(np.concatenate, zip(*self._lead, *own, *margin, strict=True)))
-        lead = sum(len(each.power) for each in self._lead)
-        edges = np.cumsum([lead, *(len(each.power) for each in own)])
-        handover = max(int(edges[-1]) - _LEAD, 0)
-        self._lead = [Heard(*(rows[handover : edges[-1]].copy() for rows in heard))]
+        parts, tail = [*self._lead, *own], slice(-_LEAD, None)
+        edges = np.cumsum(
+            [sum(len(each.power) for each in self._lead), *(len(each.power) for each in own)]
+        )
+        self._lead = [_rows(_joined([_rows(each, tail) for each in parts]), tail)]
+        parts += [_rows(each, slice(_MARGIN_FRAMES)) for each in margin]
         before, self._relay = self._relay, {name: Future() for name in self._weights.carried}
-        piece = Piece(self._weights, before, self._relay, handover)
-        return partial(self._run, piece, self._relay, heard, edges)
+        piece = Piece(self._weights, before, self._relay, handover=max(int(edges[-1]) - _LEAD, 0))
+        return partial(self._run, piece, self._relay, parts, edges)
 
-    def _run(self, piece: Piece, relay: Relay, heard: Heard, edges: Any) -> list[Forecast]:
+    def _run(self, piece: Piece, relay: Relay, parts: list[Heard], edges: Any) -> list[Forecast]:
         try:
+            heard = _joined(parts)
+            parts.clear()
             whole = forecast(self._pipeline, self._weights, piece, heard)
         finally:  # After a failure, the next piece must not wait for ever.
             for future in relay.values():
                 future.cancel()
         spans = map(slice, edges[:-1], edges[1:])
         return [Forecast(*(rows[span].copy() for rows in whole)) for span in spans]
+
+
+def _rows(heard: Heard, span: slice) -> Heard:
+    return Heard(*(rows[span] for rows in heard))
+
+
+def _joined(parts: list[Heard]) -> Heard:
+    return Heard(*map(np.concatenate, zip(*parts, strict=True)))
