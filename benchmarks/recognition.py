@@ -62,6 +62,7 @@ class Recogniser:
     "--snr-db", "snrs", multiple=True, default=(0, 5, 15, np.inf), type=float, help="inf is clean."
 )
 @click.option("--every", default=1, help="Take every Nth sentence.")
+@click.option("--preset", help="Another preset than the default.")
 @click.option("--prior", type=click.Path(exists=True), help="Candidate weights.")
 @click.option("--reduction-db", "strengths", multiple=True, type=float, help="Beside the default.")
 def main(
@@ -70,6 +71,7 @@ def main(
     model: str,
     snrs: tuple[float],
     every: int,
+    preset: str | None,
     prior: str | None,
     strengths: tuple[float],
 ) -> None:
@@ -92,7 +94,8 @@ def main(
         yield f"{before.sum() / words.sum():.1%}"
         for strength in (None, *strengths):
             enhanced = [
-                unhiss.enhance(x, RATE, reduction_db=strength, prior=prior) for x in recordings
+                unhiss.enhance(x, RATE, preset=preset, prior=prior, reduction_db=strength)
+                for x in recordings
             ]
             after, _ = recogniser.errors(enhanced, transcripts)
             change, margin = mean_interval(100 * (after - before) / words.mean())

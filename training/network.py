@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -124,6 +124,7 @@ class ComplexFilter(nn.Module):
 
 class Network(nn.Module):
     kind = "network"
+    flags: ClassVar = {"guarded": True}
 
     def __init__(self, width: int = 48, squeezed: int = 16, hidden: int = 128) -> None:
         super().__init__()

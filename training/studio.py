@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -18,6 +18,7 @@ class Studio(nn.Module):
     """Each layer is made when the topology first names it."""
 
     kind = "studio"
+    flags: ClassVar[dict[str, bool]] = {}
     xp = torch
 
     def __init__(self) -> None:

@@ -60,7 +60,7 @@ class Trainer:
     def export(self, path: Path) -> None:
         """Write the averaged weights in the form that unhiss loads."""
         weights = {k: v.cpu().numpy() for k, v in self.average.module.state_dict().items()}
-        file.write(path, self.network.kind, {**weights, "guarded": True})
+        file.write(path, self.network.kind, weights | self.network.flags)
 
     def step(self, batch: Batch, framing: Framing, learning_rate: float) -> dict[str, float]:
         batch = Batch(*(tensor.to(self.device) for tensor in batch))

@@ -13,7 +13,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _STRENGTHS = ", ".join(f"{name} {preset.reduction_db:g}" for name, preset in PRESETS.items())
 _PRESETS = (
-    "studio: the best sound, for whole recordings. learned: three times as fast, and works live. "
+    "studio: the best sound, for whole recordings. learned: twice as fast, and works live. "
     "classic: no network, for steady noise at the lowest cost. paper: as published, for research."
 )
 _METHODS = {
