@@ -13,6 +13,7 @@ class Tuning:
     noise_smoothing: float = 0.8
     noise_bias_db: float = 0.0
     noise_steps: bool = False  # follow steps in the noise faster than the recursion does
+    start_doubt_db: float = 0.0  # how far the estimate is lowered if the start looks like a voice
     noise_freedom: float | None = None  # the estimate's degrees of freedom; None takes it as exact
     # Temporal cepstrum smoothing.
     cepstral_smoothing: tuple[float, float, float] = (0.5, 0.7, 0.97)  # low, middle, high quefrency
@@ -36,6 +37,7 @@ CLASSIC = Tuning(
     noise_smoothing=0.915,
     noise_bias_db=1.7,
     noise_steps=True,
+    start_doubt_db=13.0,
     noise_freedom=12.0,
     cepstral_smoothing=(0.2, 0.5, 0.95),
     cepstral_floor_db=-6.75,

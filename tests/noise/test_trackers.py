@@ -87,6 +87,17 @@ def test_they_also_do_over_several_windows_when_fed_the_same_estimate(method):
     assert np.mean(np.abs(ratio[100:] - 1) < 0.02) > 0.97
 
 
+def literal_doubt_db(first):
+    """How far the estimate is lowered after the frames `first`."""
+    age, heard = len(first), first.sum(axis=0)
+    formants = np.abs(np.diff(np.log(heard[1:113].reshape(14, 8).sum(axis=1)))).mean()
+    levels = np.log(first[:, 4:256].sum(axis=1))
+    swing = max(levels[0] + np.log(2), *levels[1:]) - levels[1:].min() if age > 1 else 0
+    rumble = np.clip(np.log(heard[1:3].sum() / heard[4:256].sum()), -7, 2)
+    doubt = 2.6 * np.log(formants) + 0.7 * np.log(0.2 + swing) - 0.33 * rumble - 0.3
+    return 13 * np.clip(doubt, 0, 1) * min((12 - age) / 7, 1)
+
+
 def literal_classic(power):
     """The SPP tracker, with the changes that docs/methods.md lists."""
     x, mean_presence, result = 10**1.5, 0.5, []
@@ -112,7 +123,8 @@ def literal_classic(power):
             if run[span] * 0.016 > 1.75:
                 factor, run[span] = 1.8 * lowest[span] / expected, 0
             psd[bins] *= factor
-        result.append(psd * 10**0.17)
+        doubt_db = literal_doubt_db(power[:age]) if age < 12 else 0
+        result.append(psd * 10 ** ((1.7 - doubt_db) / 10))
     return np.array(result)
 
 
@@ -126,13 +138,28 @@ def test_the_tracker_of_classic_equals_its_equations():
     assert np.mean(np.abs(ratio - 1) < 0.01) > 0.999
 
 
+def test_so_does_its_doubt_of_the_start():
+    audio, depths = noisy_speech(), []
+    for start in range(0, 80000, 2000):
+        seen = unhiss.analyze(audio[start : start + 4000], 16000, preset="classic")
+        power = seen.power.astype(float)
+        np.testing.assert_allclose(seen.noise_psd, literal_classic(power), rtol=0.01)
+        depths.append(literal_doubt_db(power[:4]))
+    assert {0, 13} < set(depths)
+
+
+def test_spp_settles_as_far_under_white_noise_as_the_docs_say():
+    psd = noise.track(power_of(white(20, level=1)), 16000)
+    assert 10 * np.log10(psd[200:-2, 2:-2].mean()) == pytest.approx(-1.1, abs=0.05)
+
+
 @pytest.mark.parametrize("method", ["ms", "ms-mmse"])
 def test_minimum_statistics_has_no_bias_on_white_noise(method):
     psd = noise.track(power_of(white(20, level=1)), 16000, method)
     assert psd[200:, 2:-2].mean() == pytest.approx(1, abs=0.06)
 
 
-# "ms-mse" is left out: it can deadlock, which is why Martin and the poster replace it.
+# "ms-mse" is left out: it can deadlock, which is why the other two replace it.
 @pytest.mark.parametrize("method", ["spp", "ms", "ms-mmse"])
 def test_a_step_in_the_noise_is_followed(method):
     psd = noise.track(power_of(np.r_[white(3, level=1), white(3, level=4, seed=1)]), 16000, method)

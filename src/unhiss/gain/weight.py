@@ -92,8 +92,8 @@ def log_likelihood(u: Any, count: Any, mean_power: Any, noise: Any = 1.0) -> Any
 def noise_scales(freedom: float | None) -> tuple[Any, Any]:
     """Nodes and log masses for the true noise PSD over its estimate; None takes it as known.
 
-    The paper leaves this uncertainty open. The poster's model of it is used: a scaled inverse
-    χ² distribution, with `freedom` degrees of freedom and the estimate as its scale.
+    The paper leaves this uncertainty open. It is modelled as `ms-mmse` models it: by a scaled
+    inverse χ² distribution, with `freedom` degrees of freedom and the estimate as its scale.
     """
     if freedom is None:
         return np.ones(1), np.zeros(1)

@@ -27,7 +27,7 @@ _UNSEEN = 1e36
 
 class Control(NamedTuple):
     limited: bool  # Martin's limits and correction, on top of the MSE function
-    logarithmic: bool  # the poster's MMSE function
+    logarithmic: bool  # the MMSE control function
     bias: float = 1.0  # a factor on Martin's compensation
     least_memory: float = 0.0  # of β, which smooths the moments of P
     most_inverse_q: float = 0.5
@@ -46,7 +46,7 @@ CONTROLS = {
 def control(smoothed_snr: ArrayLike, method: str = "ms-mmse") -> NDArray[np.float64]:
     """The smoothing factor α for γ̂, the smoothed periodogram over the noise PSD.
 
-    For "ms" this is the poster's curve: without the two terms that depend on the whole frame.
+    For "ms" this is Martin's function without the two terms that depend on the whole frame.
     """
     check_choice("method", method, tuple(CONTROLS))
     snr = np.asarray(smoothed_snr, np.float64)

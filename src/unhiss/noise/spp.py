@@ -7,7 +7,8 @@ import numpy as np
 from unhiss.framing import Framing
 from unhiss.kernels.maths import exp, larger, smaller
 from unhiss.native import Floats, State, Variable, floats, kernel
-from unhiss.noise.steps import Steps, follow_steps, new_steps, shave_harmonics, youthful_step
+from unhiss.noise.start import DOUBT_FRAMES, Start, new_start, shave_harmonics, trust, youthful_step
+from unhiss.noise.steps import Steps, follow_steps, new_steps
 from unhiss.stage.chain import Stage
 from unhiss.stage.frame import Frame
 from unhiss.tuning import PUBLISHED, Tuning
@@ -19,13 +20,14 @@ _STUCK = 0.99
 
 class Spp(State):
     noise_psd: Floats
-    start: Floats  # the mean of the first frames
+    first_mean: Floats  # of the first frames
     mean_presence: Floats
     presence_smoothing: float
     smoothing: float
     bias: float
     follows_steps: int
     steps: Steps
+    start: Start
     frames: Variable[int] = 0
 
 
@@ -38,7 +40,8 @@ def spp_tracker(framing: Framing, tuning: Tuning = PUBLISHED) -> Stage:
         bias=10 ** (tuning.noise_bias_db / 10),
         follows_steps=tuning.noise_steps,
         steps=new_steps(framing),
-        start=floats(framing.bins),
+        start=new_start(framing, tuning.start_doubt_db),
+        first_mean=floats(framing.bins),
     )
     return Stage(track, state)
 
@@ -51,10 +54,10 @@ def track(state: Spp, frame: Frame) -> None:
     if state.frames <= START_FRAMES:
         # The publication starts from the mean of the first frames; a stream forms it as it goes.
         for k in range(frame.bins):
-            state.start[k] += (power[k] - state.start[k]) / age
-            noise[k] = state.start[k]
+            state.first_mean[k] += (power[k] - state.first_mean[k]) / age
+            noise[k] = state.first_mean[k]
         if state.follows_steps:
-            shave_harmonics(state.steps, state.start, noise, age)
+            shave_harmonics(state.start, state.first_mean, noise, age)
     else:
         step = 1.0 - state.smoothing
         if state.follows_steps:
@@ -71,5 +74,8 @@ def track(state: Spp, frame: Frame) -> None:
             noise[k] += step * absence * (power[k] - noise[k])
     if state.follows_steps:
         follow_steps(state.steps, power, noise, age)
+    scale = state.bias
+    if state.frames < DOUBT_FRAMES and state.start.depth:
+        scale *= trust(state.start, power, age)
     for k in range(frame.bins):
-        frame.noise_psd[k] = state.bias * noise[k]
+        frame.noise_psd[k] = scale * noise[k]

@@ -1,4 +1,4 @@
-"""What `classic` adds to the SPP tracker: quick answers to a start on speech and to steps.
+"""What `classic` adds to the SPP tracker: quick answers to steps in the noise.
 
 None of this is in the publication. `classic` tracks more slowly than it, and so needs them.
 """
@@ -10,21 +10,17 @@ from typing import Any
 import numpy as np
 
 from unhiss.framing import Framing
-from unhiss.kernels.maths import clip, copy, smaller, total
+from unhiss.kernels.maths import clip, smaller, total
 from unhiss.native import Floats, State, floats, inline
 from unhiss.stage.frame import MAX_POWER, POWER_FLOOR
 
 _SPAN = 16  # bins; every FFT length is a multiple of twice this
-_VOICED_HZ, _VALLEY_BINS = 3500.0, 3
-_VOWEL_SHARE = 0.16  # a vowel keeps less of its power than this once its harmonics are shaved
-_YOUTH = 6.0  # frames
 _FIRST_FALL, _FALL_GROWTH, _FALL = 1.5, 0.03, 10.0  # how far the estimate may stand over a span
 _RISE, _RISE_SECONDS = 2.0, 1.75
 _MEAN_OVER_LOWEST = 1.8  # in steady noise, of where the tracker settles to a span's least power
 
 
 class Steps(State):
-    voiced_bins: int
     spans: int
     rise_frames: float
     run: Floats  # per span: frames for which its power has stood above the estimate
@@ -34,33 +30,11 @@ class Steps(State):
 def new_steps(framing: Framing) -> Steps:
     spans = framing.bins // _SPAN
     return Steps(
-        voiced_bins=int(np.searchsorted(framing.frequencies, _VOICED_HZ)),
         spans=spans,
         rise_frames=_RISE_SECONDS / framing.period,
         run=floats(spans),
         lowest=floats(spans),
     )
-
-
-@inline
-def youthful_step(age: Any) -> Any:
-    """The least step of the recursion. The start may have been speech, so it fades sooner."""
-    return _YOUTH / (_YOUTH + age)
-
-
-@inline
-def shave_harmonics(state: Steps, mean: Floats, noise: Floats, age: Any) -> None:
-    """Should the first frames be a vowel, keep only its valleys."""
-    # In noise, the mean lies further above its valleys the fewer frames it has.
-    margin = 1.0 + 3.0 / age
-    for k in range(_VALLEY_BINS + 1, state.voiced_bins):
-        valley = mean[k]
-        for neighbour in range(k - _VALLEY_BINS, k + _VALLEY_BINS + 1):
-            valley = smaller(valley, mean[neighbour])
-        noise[k] = smaller(mean[k], margin * valley)
-    first, count = 2 * _VALLEY_BINS, state.voiced_bins - 2 * _VALLEY_BINS
-    if total(noise[first:], count) > _VOWEL_SHARE * total(mean[first:], count):
-        copy(mean, noise, state.voiced_bins)  # too flat for a vowel
 
 
 @inline
