@@ -1,1 +1,1 @@
-"""The experiments and figures of the paper and the poster, as `docs/claims.md` reports them."""
+"""The experiments and figures of the two publications, as `docs/claims.md` reports them."""

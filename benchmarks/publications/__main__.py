@@ -16,7 +16,7 @@ from unhiss.errors import MissingExtraError, UnhissError
 from unhiss.evaluation.quality import import_pesq
 
 _QUICK_SENTENCES = 5
-_QUICK_PARTS = ("model", "paper", "poster")
+_QUICK_PARTS = ("model", "paper", "trackers")
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -33,7 +33,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 def main(
     data: Path, output: Path, quick: bool, pesq_fifths: int | None, parts: tuple[str, ...]
 ) -> None:
-    """Redraw the figures of the paper and the poster, and write the tables behind them.
+    """Redraw the figures of the two publications, and write the tables behind them.
 
     DATA holds clean speech in sentences/, and traffic, factory and babble in noise/. Scores are
     kept in the output folder, so an interrupted run goes on where it stopped.

@@ -13,14 +13,9 @@ PAPER = {
     for psd in SPEECH_PSDS
     for estimator, uncertainty in ESTIMATORS.items()
 }
-# The poster does not name its enhancer. This is the usual one for comparing trackers.
+# The usual enhancer for comparing trackers. The source of `ms-mmse` does not name its own.
 _CONVENTIONAL = {"speech_psd": "decision-directed", "estimator": "lsa", "uncertainty": "none"}
-POSTER = {name: Method({"noise_tracker": name} | _CONVENTIONAL) for name in TRACKERS}
-
-CLASSIC = {
-    "classic, no uncertainty": Method({"preset": "classic", "uncertainty": "none"}),
-    "classic": Method({"preset": "classic"}),
-}
+TRACKING = {name: Method({"noise_tracker": name} | _CONVENTIONAL) for name in TRACKERS}
 
 # The condition of the listening experiment, on pink noise.
 KNOWN_NOISE = {

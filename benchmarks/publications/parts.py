@@ -43,9 +43,9 @@ def paper(corpus: Corpus, experiment: Experiment) -> Output:
     return figures, _tables(results, rows, "pesq", "raw_pesq")
 
 
-def poster(corpus: Corpus, experiment: Experiment) -> Output:
-    results = experiment.run(methods.POSTER)
-    rows: list[Row] = [(name,) for name in methods.POSTER]
+def trackers(corpus: Corpus, experiment: Experiment) -> Output:
+    results = experiment.run(methods.TRACKING)
+    rows: list[Row] = [(name,) for name in methods.TRACKING]
     rows += [("ms-mmse", "ms"), ("ms-mmse", "ms-mse"), ("ms-mmse", "spp")]
     figures = {"trackers": result_figures.tracker_comparison(results)}
     return figures, _tables(results, rows, "mean_db", "variance", "pesq")
@@ -56,13 +56,6 @@ def compensation(corpus: Corpus, experiment: Experiment) -> Output:
     rows: list[Row] = [(name,) for name, measure in results if measure == "mean_db"]
     rows += [("MMSE, Martin's", "MS, Martin's"), ("MMSE, capped", "MS, capped")]
     return {}, overall(results, rows) + split(results, rows, "mean_db", "noise")
-
-
-def classic(corpus: Corpus, experiment: Experiment) -> Output:
-    results = experiment.run(methods.CLASSIC)
-    rows: list[Row] = [(NOISY,), *((name,) for name in methods.CLASSIC)]
-    rows += [("classic", "classic, no uncertainty")]
-    return {}, _tables(results, rows, "pesq", "si_sdr")
 
 
 def probes(corpus: Corpus, experiment: Experiment) -> Output:
@@ -96,5 +89,5 @@ def _tables(results: Results, rows: list[Row], *detailed: str) -> str:
 
 
 PARTS: dict[str, Callable[[Corpus, Experiment], Output]] = {
-    part.__name__: part for part in (model, paper, poster, compensation, classic, probes)
+    part.__name__: part for part in (model, paper, trackers, compensation, probes)
 }
