@@ -1,4 +1,4 @@
-"""The figures that need no mixtures: the paper's 1 to 5, and the poster's control functions."""
+"""The figures that need no mixtures: the paper's 1 to 5, and the control functions."""
 
 from __future__ import annotations
 
@@ -113,7 +113,7 @@ def figure_5() -> Figure:
 
 
 def control_functions() -> Figure:
-    figure, (axes,) = panels(1, "The poster's control functions")
+    figure, (axes,) = panels(1, "The control functions of Minimum Statistics")
     snr_db = np.linspace(-15, 15, 601)
     for method, line in zip(("ms-mse", "ms", "ms-mmse"), LINES, strict=False):
         axes.plot(snr_db, control(10 ** (snr_db / 10), method), line, label=method)

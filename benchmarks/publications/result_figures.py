@@ -1,4 +1,4 @@
-"""The figures of scores: the paper's 6 and 7, and the poster's comparison of trackers."""
+"""The figures of scores: the paper's 6 and 7, and the comparison of trackers."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def estimator_comparison(results: Results, speech_psd: str, number: int) -> Figu
 
 
 def tracker_comparison(results: Results) -> Figure:
-    figure, (errors, variances, quality) = panels(3, "The poster's trackers, with 95% intervals")
+    figure, (errors, variances, quality) = panels(3, "The noise trackers, with 95% intervals")
     width = 0.8 / len(TRACKERS)
     for axes, measure, label in (
         (errors, "mean_db", "mean log error (dB)"),

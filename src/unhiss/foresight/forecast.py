@@ -33,9 +33,9 @@ def forecast(pipeline: Pipeline, weights: Weights, piece: Piece, heard: Heard) -
         added = _added(pipeline, weights, heard, outputs, groups.reshape(len(groups), -1))
     else:
         added = np.zeros((len(outputs), heard.spectrum.shape[1] * FILTER_BINS), np.float32)
-    level = np.exp(heard.features[:, -1, 3:BANDS] / FEATURE_SCALE - CENTRE).mean(axis=1)
+    power = np.exp(heard.features[:, -1, 3:BANDS] / FEATURE_SCALE - CENTRE)
     presence, music = (0.5 + 0.5 * np.tanh(0.5 * odds[:, 0]) for odds in (presence, music))
-    return Forecast(outputs, log_snr, added, presence, np.zeros_like(music), music, level)
+    return Forecast(outputs, log_snr, added, presence, np.zeros_like(music), music, power)
 
 
 def _added(pipeline: Pipeline, weights: Weights, heard: Heard, outputs: Any, groups: Any) -> Any:

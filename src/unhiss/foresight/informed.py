@@ -39,7 +39,7 @@ class Forecast(NamedTuple):
     presence: Any
     kept: Any  # from 0 to 1: how far only the steady noise is to go
     music: Any  # its share of the power
-    level: Any  # the power, over the recording's loud level
+    power: Any  # by band up to 8 kHz, over the recording's loud level
 
 
 class Linked(Pipeline):
