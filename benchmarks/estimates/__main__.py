@@ -7,7 +7,6 @@ from typing import Any
 
 import click
 import numpy as np
-from scipy import ndimage
 
 import unhiss
 from benchmarks.estimates import rivals
@@ -16,8 +15,8 @@ from benchmarks.measuring import level_db, print_table
 
 METHODS = ("unhiss", "WADA-SNR", "Percentile")
 CLEANERS: dict[str, dict[str, Any]] = {
-    "`learned`": {},
-    "`learned`, 12 dB": {"reduction_db": 12},
+    "`learned`": {"preset": "learned"},
+    "`learned`, 12 dB": {"preset": "learned", "reduction_db": 12},
     "`classic`": {"preset": "classic"},
 }
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -87,7 +86,7 @@ def _lowered_errors(mixture: Mixture) -> list[tuple[float, float, float]]:
     next. The doubt is how far the direct measurement moves when both margins are 50 ms.
     """
     before, rate, errors = mixture.speech + mixture.noise, mixture.rate, []
-    known, wider = _pauses(mixture, 0.1, 0.2), _pauses(mixture, 0.05, 0.05)
+    known, wider = mixture.pauses(), mixture.pauses(0.05, 0.05)
     for options in CLEANERS.values():
         after = unhiss.enhance(before, rate, **options)
         change = unhiss.compare(before, after, rate)
@@ -99,14 +98,6 @@ def _lowered_errors(mixture: Mixture) -> list[tuple[float, float, float]]:
         pauses, speech = np.array([change.pauses_lowered_db, change.speech_lowered_db], float)
         errors.append((pauses - direct, other - direct, speech - voice))
     return errors
-
-
-def _pauses(mixture: Mixture, lead_s: float, tail_s: float) -> Any:
-    """The gaps, less the margins and any room's ringing that is within 20 dB of the noise."""
-    ringing = np.abs(mixture.speech) > 0.1 * min(mixture.noise.std(), 10 ** (SPEECH_DB / 20 - 1))
-    lead, tail = int(lead_s * mixture.rate), int(tail_s * mixture.rate)
-    size = lead + tail + 1
-    return ~ndimage.maximum_filter1d(ringing | ~mixture.gaps, size, origin=tail - size // 2)
 
 
 def _lowered_cells(sizes: Any) -> list[str]:

@@ -37,6 +37,13 @@ class Mixture(NamedTuple):
     noise: Any
     gaps: Any  # for each sample, whether it lies between the utterances
 
+    def pauses(self, lead_s: float = 0.1, tail_s: float = 0.2) -> Any:
+        """The gaps, less the margins and any room's ringing that is within 20 dB of the noise."""
+        ringing = np.abs(self.speech) > 0.1 * min(self.noise.std(), 10 ** (SPEECH_DB / 20 - 1))
+        lead, tail = int(lead_s * self.rate), int(tail_s * self.rate)
+        size = lead + tail + 1
+        return ~ndimage.maximum_filter1d(ringing | ~self.gaps, size, origin=tail - size // 2)
+
 
 def active_level_db(audio: Any, rate: int) -> float:
     """The active speech level of ITU-T P.56, method B, worked out sample by sample."""
@@ -73,19 +80,17 @@ class Material:
 
     def _speech(self, rng: np.random.Generator, rate: int) -> tuple[Any, Any]:
         """One talker's utterances, with gaps of 0.2 to 1.2 s. One talker in four is in a room."""
-        utterances = _pick(rng, self._talkers(rate))
+        utterances = pick(rng, self._talkers(rate))
         parts = [np.zeros(int(rate * rng.uniform(0.2, 1.2)))]
         while sum(map(len, parts)) < _LEAST_SECONDS * rate:
-            parts.append(_at(rate, _pick(rng, utterances)))
+            parts.append(at_rate(rate, pick(rng, utterances)))
             parts.append(np.zeros(int(rate * rng.uniform(0.2, 1.2))))
         gaps = np.repeat(np.arange(len(parts)) % 2 == 0, list(map(len, parts)))
         speech = np.concatenate(parts)
         if self._sentences:  # The full-band ones hold rumble only 20 dB under the voice.
             speech = signal.sosfilt(signal.butter(8, 70, "highpass", fs=rate, output="sos"), speech)
         elif rng.random() < 0.25:
-            rooms = _groups(self._split / "rooms-48000", 48000)
-            response = _at(rate, _pick(rng, _pick(rng, list(rooms.values()))))
-            speech = signal.oaconvolve(speech, response)[: len(speech)]
+            speech = in_a_room(rng, self._split, rate, speech)
         return speech, gaps
 
     def _talkers(self, rate: int) -> list[list[Sound]]:
@@ -93,48 +98,58 @@ class Material:
             folder = self._data / ("fullband" if rate > 16000 else "sentences")
             return [[_read(path)] for path in sorted(folder.glob("*.flac"))]
         packed = max(rate, 16000)
-        return list(_groups(self._split / f"speech-{packed}", packed).values())
+        return list(groups_of(self._split / f"speech-{packed}", packed).values())
 
     def _noise(self, rng: np.random.Generator, rate: int, kind: str, size: int) -> Any:
         packed = max(rate, 16000)
-        groups = _groups(self._split / f"noise-{packed}", packed)
+        groups = groups_of(self._split / f"noise-{packed}", packed)
         sources = [v for k, v in groups.items() if k.split("/")[1] in _GROUPS[kind].split()]
         if self._data:
             sources.append([_read(self._data / "noise" / f"{_FILES[kind]}.flac")])
         made = {"steady": ["white", "pink"], "babble": ["talkers"], "clatter": []}[kind]
-        source = _pick(rng, [*sources, *made])
+        source = pick(rng, [*sources, *made])
         if source == "white":
             return rng.standard_normal(size)
         if source == "pink":
             return pink_noise(size, rate, seed=int(rng.integers(1 << 30)))
         if source == "talkers":
-            talkers = list(_groups(self._split / f"speech-{packed}", packed).values())
-            voices = [_fill(rng, _pick(rng, talkers), rate, size) for _ in range(_TALKERS)]
-            return sum(voice / voice.std() for voice in voices)
-        return _fill(rng, source, rate, size)
+            talkers = list(groups_of(self._split / f"speech-{packed}", packed).values())
+            return babble(rng, talkers, rate, size, _TALKERS)
+        return fill(rng, source, rate, size)
 
 
-def _pick(rng: np.random.Generator, choices: Any) -> Any:
+def in_a_room(rng: np.random.Generator, split: Path, rate: int, speech: Any) -> Any:
+    rooms = groups_of(split / "rooms-48000", 48000)
+    response = at_rate(rate, pick(rng, pick(rng, list(rooms.values()))))
+    return signal.oaconvolve(speech, response)[: len(speech)]
+
+
+def babble(rng: np.random.Generator, talkers: Any, rate: int, size: int, count: int) -> Any:
+    voices = [fill(rng, pick(rng, talkers), rate, size) for _ in range(count)]
+    return sum(voice / voice.std() for voice in voices)
+
+
+def pick(rng: np.random.Generator, choices: Any) -> Any:
     return choices[rng.integers(len(choices))]
 
 
-def _fill(rng: np.random.Generator, clips: list[Sound], rate: int, size: int) -> Any:
+def fill(rng: np.random.Generator, clips: list[Sound], rate: int, size: int) -> Any:
     """Random stretches of `clips`, end to end."""
     parts: list[Any] = []
     while sum(map(len, parts)) < size:
-        samples, own_rate = _pick(rng, clips)
+        samples, own_rate = pick(rng, clips)
         needed = size * own_rate // rate + 1
         start = rng.integers(max(len(samples) - needed, 0) + 1)
-        parts.append(_at(rate, (samples[start : start + needed], own_rate)))
+        parts.append(at_rate(rate, (samples[start : start + needed], own_rate)))
     return np.roll(np.concatenate(parts), rng.integers(size) * (len(parts) > 1))[:size]
 
 
-def _at(rate: int, sound: Sound) -> Any:
+def at_rate(rate: int, sound: Sound) -> Any:
     return signal.resample_poly(np.asarray(sound[0], float), rate, sound[1])
 
 
 @cache
-def _groups(stem: Path, rate: int) -> dict[str, list[Sound]]:
+def groups_of(stem: Path, rate: int) -> dict[str, list[Sound]]:
     groups = defaultdict(list)
     for clip in read_pack(stem):
         groups[clip.group].append((clip.samples, rate))

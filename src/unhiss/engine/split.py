@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from unhiss.kernels.maths import clip, copy
+from unhiss.kernels.maths import clip
 from unhiss.native import Floats, State, Variable, kernel
-from unhiss.native.primitives import sqrt
 from unhiss.stage.frame import SILENCE, Frame
 
 COLUMNS = 4
@@ -15,13 +14,11 @@ COLUMNS = 4
 class Split(State):
     """Records a row for each frame. `rows` must not run out.
 
-    With n = 1 − |Ŝ| / |Y| in each bin, where Ŝ is the output before the limit of `reduction_db`,
-    the columns are the means of n |Y|² (the noise), n⁴ |Y|² (noise beyond doubt) and (1 − n)² |Y|²
-    (the speech), and the probability of speech. The PSDs would not do: the complex filter may
-    remove noise that the prior has let pass. The frame must have one channel.
+    With n = 1 − the gain of (14) in each bin, the columns are the means of n |Y|² (the noise),
+    n⁴ |Y|² (noise beyond doubt) and (1 − n)² |Y|² (the speech), and the probability of speech.
+    Neither the complex filter nor `reduction_db` has any part in them.
     """
 
-    kept: Floats  # |Ŝ| / |Y|
     rows: Floats
     row: Variable[int] = 0
 
@@ -29,13 +26,9 @@ class Split(State):
 @kernel
 def split(state: Split, frame: Frame) -> None:
     noise, sure_noise, speech, audible = 0.0, 0.0, 0.0, 0
-    kept, real, imaginary = state.kept, frame.output, frame.output[frame.gap :]
-    copy(frame.gain, kept, frame.bins)
-    for k in range(frame.written):
-        kept[k] = sqrt((real[k] * real[k] + imaginary[k] * imaginary[k]) / frame.power[k])
     for k in range(frame.bins):
         power = frame.power[k] * (0.5 if k == 0 else 1.0)  # 0 Hz has no mirror image
-        share = 1.0 - clip(kept[k], 0.0, 1.0)
+        share = 1.0 - clip(frame.gain[k], 0.0, 1.0)
         noise += share * power
         sure_noise += (share * share) * (share * share) * power
         speech += (1.0 - share) * (1.0 - share) * power

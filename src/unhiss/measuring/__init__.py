@@ -5,6 +5,7 @@ meter      blocks in, figures out: the one door for arrays, files, the log and t
 listener   the network's view of each frame
 powers     each frame's power, from the samples
 passage    pauses and noise in a few seconds of frames
+pauses     the frames in which "lowered by" is measured
 totals     passages added up, and the active speech level
 peaks      the peak, and clipping
 spectrum   bandwidth and hum

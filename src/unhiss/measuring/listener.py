@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from unhiss.engine.pipeline import Pipeline
 from unhiss.engine.split import COLUMNS, Split, split
 from unhiss.framing import Framing
-from unhiss.native import floats
+from unhiss.prior import LearnedPrior, file
 from unhiss.settings import OPTIONS, PRESETS, Settings
 from unhiss.stage.chain import Stage
 from unhiss.stage.frame import Frame
-from unhiss.stream import Stream
+from unhiss.stream import Stream, Watch
 
 _SETTINGS = PRESETS["learned"]
 
@@ -22,6 +24,27 @@ def hears_alike(settings: Settings) -> bool:
     """Whether a stream with `settings` sees each frame just as a `Listener` would on its own."""
     pairs = [(getattr(settings, n), getattr(_SETTINGS, n)) for n in OPTIONS if n != "reduction_db"]
     return all(a is b or (isinstance(a, str | int | float) and a == b) for a, b in pairs)
+
+
+@cache
+def _without_filter() -> LearnedPrior:
+    """`learned`, but for its complex filter, which takes a third of the time and changes no row."""
+    arrays = file.read(file.DATA / "learned.npz")[2]
+    return LearnedPrior(arrays | {"filter.taps.weight": 0 * arrays["filter.taps.weight"]})
+
+
+class _Deferred(Stream):
+    """Builds its lanes only when it is observed. Building takes as long as 0.3 s of audio does."""
+
+    _is_observed = False
+
+    def observe(self, watch: Watch) -> None:
+        self._is_observed = True
+        super().observe(watch)
+
+    def reset(self) -> None:
+        if self._is_observed:
+            super().reset()
 
 
 class Listener:
@@ -35,7 +58,8 @@ class Listener:
         self._splits: list[Split] = []
         self._own = None
         if stream is None:
-            stream = self._own = Stream(framing.rate, channels, preset=_SETTINGS.preset)
+            pipeline = Pipeline(_SETTINGS, framing, _without_filter(), None)
+            stream = self._own = _Deferred.of(pipeline, channels)
             stream.bypass = True  # Its output is not needed.
         stream.observe(lambda frame: ({}, [self._new_split(frame)]))
         self._make_room(0)
@@ -55,7 +79,7 @@ class Listener:
         return self._take()
 
     def _new_split(self, frame: Frame) -> Stage:
-        self._splits.append(Split(kept=floats(frame.bins), rows=np.empty((0, COLUMNS), np.float32)))
+        self._splits.append(Split(rows=np.empty((0, COLUMNS), np.float32)))
         return Stage(split, self._splits[-1])
 
     def _make_room(self, samples: int) -> None:

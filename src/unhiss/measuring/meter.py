@@ -14,7 +14,8 @@ from unhiss.errors import InputError
 from unhiss.framing import Framing, framing_for
 from unhiss.measuring.figures import Change, Measurement, decibels
 from unhiss.measuring.listener import Listener
-from unhiss.measuring.passage import MARGIN, Passage, judge
+from unhiss.measuring.passage import Passage, judge
+from unhiss.measuring.pauses import REACH, Pauses, likelihood
 from unhiss.measuring.peaks import Peaks
 from unhiss.measuring.powers import Moments, powers
 from unhiss.measuring.spectrum import Spectrum
@@ -129,6 +130,7 @@ class Meter:
         self._queues: list[list[Any]] = [[] for _ in range(2 + has_output)]  # rows, then moments
         self._context = 0  # frames at the head of the queues that have been counted already
         self._totals, self._on_passage = Totals(), on_passage
+        self._pauses = Pauses()
         self._is_finished = False
 
     def add(self, block: NDArray[Any]) -> None:
@@ -170,7 +172,7 @@ class Meter:
         if before.noise_db is None:
             return Change(before, replace(after, notes=before.notes), notes=before.notes)
         whole, speech, pauses = (
-            b / a if a else None for a, b in (totals.whole, totals.speech, totals.in_pauses)
+            b / a if a else None for a, b in (totals.whole, totals.speech, self._pauses.powers())
         )
         notes = []
         if whole == 0:
@@ -211,15 +213,18 @@ class Meter:
 
     def _judge(self, count: int) -> None:
         stop = self._context + count
-        end = min(stop + MARGIN, self._context + self._ready())
+        end = min(stop + REACH, self._context + self._ready())
         joined = [np.concatenate(queue) for queue in self._queues]
         before, *after = (powers(moments[:end]) for moments in joined[1:])
         passage = judge(joined[0][:end], before, after[0] if after else np.zeros(end))
+        chance = likelihood(passage)[self._context : stop] if after else None
         passage = passage.part(self._context, stop)
+        if after:
+            self._pauses.add(passage, chance)
         self._totals.add(passage)
         if self._on_passage:
             self._on_passage(passage)
-        self._queues, self._context = [[frames[stop - MARGIN :]] for frames in joined], MARGIN
+        self._queues, self._context = [[frames[stop - REACH :]] for frames in joined], REACH
 
 
 class _Side:

@@ -11,8 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-MARGIN = 32  # frames of context that a passage needs on each side
-
 _QUIET_LEAD, _QUIET_TAIL = 2, 4  # frames about a sound that are not used for the floor
 _LEAST_QUIET = 0.1  # the share of frames used for the floor when hardly any are free of speech
 # Trust in the noise under speech rises from none to full over each of these ranges.
@@ -26,7 +24,7 @@ _UNDER_SPEECH, _STEADY_DB, _LEAK_DB = 10**-1.5, (0.5, 1.0), (-30.0, -10.0)
 _OVER_NOISE, _SYLLABLE = 10**1.5, 7  # a faint talker stands this far over the noise for this long
 _LEAD, _TAIL, _SHORTEST_PAUSE = 6, 12, 13
 _SHORTEST_SOUND = 3
-_LAST_FRAMES = 3  # are no pause: to a cleaner, the cut at the end is a sound to keep
+LAST_FRAMES = 3  # are no pause: to a cleaner, the cut at the end is a sound to keep
 
 # ITU-T P.56, method B: the mean magnitude through two 30 ms poles, then held for 200 ms.
 _POLE, _TAPS, _HANGOVER = np.exp(-16 / 30), np.arange(16), 12
@@ -43,7 +41,9 @@ class Passage(NamedTuple):
     speech_before: Any  # 0 in the pauses
     speech_after: Any
     envelope: Any  # of the speech, as P.56 holds it
-    is_pause: Any
+    is_pause: Any  # by the rules here, which suit the levels; `pauses` is more careful
+    kept: Any  # the power that the network takes for speech, rightly or not
+    presence: Any  # its probability of speech
 
     def part(self, start: int, stop: int) -> Passage:
         return Passage(*(values[start:stop] for values in self))
@@ -55,7 +55,7 @@ def judge(rows: Any, before: Any, after: Any) -> Passage:
     audible = (before > 0) & (seen > 0)
     if not audible.any():
         nothing = np.zeros(len(before))
-        return Passage(nothing, after, nothing, nothing, nothing, nothing, audible)
+        return Passage(nothing, after, nothing, nothing, nothing, nothing, audible, speech, presence)
     quiet = _quiet(seen, speech, audible)
     clatter_db = 10 * (np.log10(seen[quiet].mean()) - np.log10(seen[quiet]).mean())
     noise = _noise(seen, sure_noise, speech.mean(), clatter_db, quiet, audible)
@@ -68,8 +68,8 @@ def judge(rows: Any, before: Any, after: Any) -> Passage:
     smoothed = np.convolve(np.sqrt(voice), _SMOOTHING)[: len(before)]
     envelope = _largest(smoothed, 0, _HANGOVER) ** 2
     is_pause = audible & ~is_speech
-    is_pause[-_LAST_FRAMES:] = False
-    return Passage(before * audible, after, noise, voice, left, envelope, is_pause)
+    is_pause[-LAST_FRAMES:] = False
+    return Passage(before * audible, after, noise, voice, left, envelope, is_pause, speech, presence)
 
 
 def _quiet(noise: Any, speech: Any, audible: Any) -> Any:

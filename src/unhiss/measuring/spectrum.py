@@ -20,6 +20,7 @@ _CLIFF_DB, _CLIFF_BANDS, _CLIFF_SHARE, _LOWEST_CLIFF_BAND = 25.0, 15, 0.2, 40
 _MAINS_HZ = np.repeat([50, 60], 8)
 _LINES = _MAINS_HZ * np.tile(np.arange(1, 9), 2) // _BIN_HZ  # the first eight harmonics of each
 _BESIDE = _LINES[:, None] + [-4, -3, -2, 2, 3, 4]
+_LINE_BINS = int(_BESIDE.max()) + 1
 _LEAST_WINDOWS = 3
 # A line must stand this far over its neighbours, and further by chance's share in few windows.
 _LINE_DB, _CHANCE_DB, _MOST_DB = 3.0, 16.0, 18.0
@@ -42,17 +43,20 @@ class Spectrum:
         wanted = block[max(self._start - self._seen, 0) :]
         self._seen += len(block)
         self._held = np.concatenate([self._held, wanted], dtype=np.float32)
+        windows, spans = [], []
         while len(self._held) >= self._size:
             least, most = _STEP_RANGE_S
-            seconds = min(max(self._start / self._rate * _STEP_OF_ELAPSED, least), most)
-            self._take(self._held[: self._size], seconds)
-            step = int(seconds * self._rate)
+            windows.append(self._held[: self._size].T)
+            spans.append(min(max(self._start / self._rate * _STEP_OF_ELAPSED, least), most))
+            step = int(spans[-1] * self._rate)
             self._start, self._held = self._start + step, self._held[step:]
+        if windows:
+            self._take(np.array(windows), np.array(spans))
 
     def bandwidth_hz(self) -> int | None:
         """Where the mean spectrum first falls off a cliff for good, or else fades out."""
         if not self._windows:
-            self._take(self._held, 1.0)
+            self._take(np.array([self._held.T]), np.ones(1))
         if not np.any(self._bands):
             return None
         levels = 10 * np.log10(self._bands + 1e-60)
@@ -82,20 +86,25 @@ class Spectrum:
         of_50, of_60 = np.maximum(excess, 0).reshape(2, -1).sum(axis=1)
         return 0 if of_50 == of_60 == 0 else 50 if of_50 >= of_60 else 60
 
-    def _take(self, samples: NDArray[Any], seconds: float) -> None:
-        self._windows += 1
-        rows = np.ascontiguousarray(samples.T)
-        rows = (rows - rows.mean(axis=1, keepdims=True)) * _hann(len(samples))
-        power = np.square(np.abs(np.fft.rfft(rows, self._size)), dtype=float).sum(axis=0)
-        if not power.any():
-            return
-        whole = power[: len(power) // _BAND_BINS * _BAND_BINS]
-        self._bands = self._bands + seconds * whole.reshape(-1, _BAND_BINS).sum(axis=1)
-        self._seconds += seconds
-        beside, level = power[_BESIDE].mean(axis=1) + 1e-60, 10 * np.log10(power[_LINES] + 1e-60)
+    def _take(self, windows: NDArray[np.float32], seconds: NDArray[np.float64]) -> None:
+        """Use up (windows, channels, samples), which stand for these many seconds each."""
+        self._windows += len(windows)
+        windows -= windows.mean(axis=2, keepdims=True)
+        windows *= _hann(windows.shape[2])
+        squares = np.fft.rfft(windows, self._size).view(np.float32)  # two for each bin
+        squares = np.square(squares, out=squares)
+        count = squares.shape[2] // (2 * _BAND_BINS)
+        whole = squares[..., : count * 2 * _BAND_BINS].reshape(*squares.shape[:2], count, -1)
+        bands = np.einsum("wcbk->wb", whole)
+        has_sound = bands.any(axis=1)
+        self._bands = self._bands + seconds @ bands
+        self._seconds += seconds @ has_sound
+        low = squares[has_sound, :, : 2 * _LINE_BINS].sum(axis=1, dtype=float)
+        power = low[:, ::2] + low[:, 1::2] + 1e-60
+        beside, level = power[:, _BESIDE].mean(axis=2), 10 * np.log10(power[:, _LINES])
         prominence = np.clip(level - 10 * np.log10(beside), -_MOST_DB, _MOST_DB)
         weight = beside**-0.25  # hum shows best in the pauses
-        self._lines += weight * prominence, weight * level, weight, weight**2
+        self._lines += np.sum([weight * prominence, weight * level, weight, weight**2], axis=1)
 
 
 @lru_cache(maxsize=8)

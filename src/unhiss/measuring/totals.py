@@ -24,18 +24,15 @@ class Totals:
     noise: float = 0.0
     whole: NDArray[np.float64] = field(default_factory=lambda: np.zeros(2))
     speech: NDArray[np.float64] = field(default_factory=lambda: np.zeros(2))
-    in_pauses: NDArray[np.float64] = field(default_factory=lambda: np.zeros(2))
     envelopes: NDArray[np.int64] = field(default_factory=lambda: np.zeros(len(_THRESHOLDS_DB), int))
 
     def add(self, passage: Passage) -> None:
-        both = np.array([passage.before, passage.after])
         self.frames += len(passage.before)
         self.audible += int(np.count_nonzero(passage.before))
         self.pauses += int(np.count_nonzero(passage.is_pause))
         self.noise += float(passage.noise.sum())
-        self.whole += both.sum(axis=1)
+        self.whole += passage.before.sum(), passage.after.sum()
         self.speech += passage.speech_before.sum(), passage.speech_after.sum()
-        self.in_pauses += both @ passage.is_pause
         steps = (10 * np.log10(passage.envelope + 1e-30) - _THRESHOLDS_DB[0]) / _STEP_DB
         size = len(_THRESHOLDS_DB)
         self.envelopes += np.bincount(steps.clip(0, size - 1).astype(int), minlength=size)
