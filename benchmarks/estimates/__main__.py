@@ -19,6 +19,7 @@ CLEANERS: dict[str, dict[str, Any]] = {
     "`learned`, 12 dB": {"preset": "learned", "reduction_db": 12},
     "`classic`": {"preset": "classic"},
 }
+IDEAL = "The noise alone, 20 dB down"
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
@@ -45,12 +46,13 @@ def main(split: Path, data: Path, sentences: bool, lowered: bool, count: int, se
             "Pauses: mean",
             "median",
             "within 1 dB",
-            "Own doubt",
+            "Other margins: mean",
+            "within 1 dB",
             "Speech",
         ]
         rows = [
             [cleaner, name, *_lowered_cells(sizes[chosen, index])]
-            for index, cleaner in enumerate(CLEANERS)
+            for index, cleaner in enumerate([*CLEANERS, IDEAL])
             for name, chosen in groups.items()
         ]
     else:
@@ -87,8 +89,8 @@ def _lowered_errors(mixture: Mixture) -> list[tuple[float, float, float]]:
     """
     before, rate, errors = mixture.speech + mixture.noise, mixture.rate, []
     known, wider = mixture.pauses(), mixture.pauses(0.05, 0.05)
-    for options in CLEANERS.values():
-        after = unhiss.enhance(before, rate, **options)
+    outputs = [unhiss.enhance(before, rate, **options) for options in CLEANERS.values()]
+    for after in [*outputs, mixture.speech + mixture.noise / 10]:
         change = unhiss.compare(before, after, rate)
         direct, other = (
             level_db(before[x]) - level_db(after[x]) if x.any() else np.nan for x in (known, wider)
@@ -102,8 +104,9 @@ def _lowered_errors(mixture: Mixture) -> list[tuple[float, float, float]]:
 
 def _lowered_cells(sizes: Any) -> list[str]:
     pauses, doubt, speech = (column[~np.isnan(column)] for column in sizes.T)
-    figures = pauses.mean(), np.median(pauses), np.mean(pauses <= 1), doubt.mean(), speech.mean()
-    return [format(*x) for x in zip(figures, (".1f", ".1f", ".0%", ".1f", ".1f"), strict=True)]
+    means = [f"{x:.1f}" for x in (pauses.mean(), np.median(pauses), doubt.mean(), speech.mean())]
+    shares = [f"{np.mean(x <= 1):.0%}" for x in (pauses, doubt)]
+    return [*means[:2], shares[0], means[2], shares[1], means[3]]
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""python -m benchmarks.estimates.speed: `unhiss measure` beside `unhiss enhance`, on Linux."""
+"""python -m benchmarks.estimates.speed: measuring beside cleaning with `learned`, on Linux."""
 
 from __future__ import annotations
 
@@ -6,20 +6,24 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
 import soundfile
+from scipy import signal
 
-from benchmarks.measuring import print_table
+import unhiss
+from benchmarks.estimates.mixtures import RATES
+from benchmarks.measuring import cpu_seconds, print_table
 from unhiss.sample import SAMPLE
 
 COMMANDS = {
-    "`enhance -q`": "enhance {} -o out/{} -q",
-    "`enhance`": "enhance {} -o out/{}",
-    "`enhance --csv`": "enhance {} -o out/{} -q --csv out/log.csv",
+    "`enhance -q`": "enhance {} -o out/{} -q --preset learned",
     "`measure`": "measure {} -q --csv out/figures.csv",
+    "`enhance --csv`": "enhance {} -o out/{} -q --preset learned --csv out/log.csv",
 }
 
 # A child's peak memory starts from its parent's, so a small process stands between.
@@ -37,6 +41,11 @@ sys.exit(bool(status))
 def main(files: int, jobs: int) -> None:
     """Print each command's CPU seconds, start-up included, and its largest process's memory."""
     audio, rate = soundfile.read(SAMPLE, dtype="int16")
+    arrays = (
+        [f"{seconds} s", *_array_row(audio[rate:], rate, seconds)] for seconds in (1, 10, 100)
+    )
+    header = ["Array", *(f"{each // 1000} kHz" for each in RATES)]
+    print_table("`unhiss.measure` over `unhiss.enhance`, in CPU time", header, arrays)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         soundfile.write(folder / "second.wav", audio[rate : 2 * rate], rate)
@@ -51,9 +60,20 @@ def main(files: int, jobs: int) -> None:
         print_table(f"{rate} Hz, mono WAV", ["Input", *COMMANDS], rows)
 
 
+def _array_row(audio: np.ndarray, own_rate: int, seconds: int) -> Iterator[str]:
+    """The two take turns, and the median of their ratios counts."""
+    for rate in RATES:
+        array = np.resize(signal.resample_poly(audio / 32768, rate, own_rate), seconds * rate)
+        array = array.astype(np.float32)
+        measure = partial(unhiss.measure, array, rate)
+        enhance = partial(unhiss.enhance, array, rate, preset="learned")
+        ratios = [cpu_seconds(measure) / cpu_seconds(enhance) for _ in range(3 + 60 // seconds)]
+        yield f"{np.median(ratios):.2f}"
+
+
 def _row(folder: Path, source: str, repeats: int, jobs: int) -> list[str]:
     """The commands take turns, and each one's best run counts."""
-    titles = [title for title in COMMANDS if (title, source) != ("`enhance`", "many")]  # as -q
+    titles = list(COMMANDS)[: 2 if source == "many" else None]
     commands = [f"{COMMANDS[title].replace('{}', source)} --jobs {jobs}" for title in titles]
     runs = np.array([[_run(command, folder) for command in commands] for _ in range(repeats)])
     cells = (f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in runs.min(axis=0))

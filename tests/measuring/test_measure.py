@@ -8,7 +8,7 @@ import unhiss
 from benchmarks.estimates.mixtures import active_level_db
 from tests.signals import level_db, noisy_speech, white
 from unhiss.arrays import Aligned
-from unhiss.measuring import Meter, meter
+from unhiss.measuring import Meter, meter, pauses
 from unhiss.measuring.listener import hears_alike
 from unhiss.options import resolve
 
@@ -18,7 +18,9 @@ RATE = 16000
 @pytest.fixture(scope="module")
 def voice():
     """The sample's voice, cleaned, with 2 s of silence on each side."""
-    return np.pad(unhiss.enhance(noisy_speech(), RATE, reduction_db=100), 2 * RATE)
+    return np.pad(
+        unhiss.enhance(noisy_speech(), RATE, preset="learned", reduction_db=100), 2 * RATE
+    )
 
 
 def hiss(like, level_db, rate=RATE):
@@ -62,8 +64,8 @@ def test_type_level_offset_and_copied_channels_change_nothing(voice):
 def test_blocks_and_a_shared_stream_give_the_same_figures(voice, monkeypatch):
     monkeypatch.setattr(meter, "PASSAGE_FRAMES", 200)
     audio = np.c_[voice + hiss(voice, -50), hiss(voice, -60)[::-1]]
-    whole = unhiss.compare(audio, unhiss.enhance(audio, RATE), RATE)
-    stream = unhiss.Stream(RATE, 2)
+    whole = unhiss.compare(audio, unhiss.enhance(audio, RATE, preset="learned"), RATE)
+    stream = unhiss.Stream(RATE, 2, preset="learned")
     shared, aligned = Meter(RATE, 2, has_output=True, stream=stream), Aligned(stream)
     for block in np.split(audio, [1, 1, 300, 9000, 100_000]):
         shared.add(block)
@@ -72,9 +74,10 @@ def test_blocks_and_a_shared_stream_give_the_same_figures(voice, monkeypatch):
     assert_alike(whole.before, shared.change().before)
     assert_alike(whole.after, shared.change().after)
     assert_alike(whole.before, unhiss.measure(audio, RATE))
+    assert shared.change().pauses_lowered_db == pytest.approx(whole.pauses_lowered_db, abs=1e-3)
     assert hears_alike(resolve(reduction_db=3, preset="learned"))
     for options in [{"preset": "classic"}, {"noise": audio}, {"delay_ms": 8}]:
-        assert not hears_alike(resolve(**options))
+        assert not hears_alike(resolve(**{"preset": "learned"} | options))
 
 
 def test_a_noise_that_changes_is_averaged_over_the_whole_recording(voice):
@@ -135,24 +138,50 @@ def test_clipping_is_found_even_if_it_was_turned_down(voice, gain):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"reduction_db": 12}, {"preset": "classic"}, {"preset": "paper"}]
+    ("preset", "reduction_db"), [("learned", 45), ("learned", 12), ("classic", 25), ("paper", 15)]
 )
 @pytest.mark.parametrize("is_hum", [False, True])
-def test_lowered_by_agrees_with_the_output_in_known_pauses(voice, options, is_hum, request):
-    if is_hum and not options:
-        reason = (
-            "at 45 dB, two frames at a pause's edge move the figure by 2 dB; see docs/measure.md"
-        )
-        request.applymarker(pytest.mark.xfail(reason=reason))
+def test_lowered_by_agrees_with_the_output_in_known_pauses(voice, preset, reduction_db, is_hum):
     hum = 0.003 * np.sin(2 * np.pi * 50 * np.arange(len(voice)) / RATE)
     before = voice + (hum if is_hum else hiss(voice, -45))
-    after = unhiss.enhance(before, RATE, **options)
+    after = unhiss.enhance(before, RATE, preset=preset, reduction_db=reduction_db)
     known = np.r_[: int(1.9 * RATE), -int(1.8 * RATE) : -RATE // 10]
     change = unhiss.compare(before, after, RATE)
     direct = level_db(before[known]) - level_db(after[known])
     assert change.pauses_lowered_db == pytest.approx(direct, abs=1)
     assert change.speech_lowered_db == pytest.approx(level_db(voice) - level_db(after), abs=0.3)
     assert change.warning is None
+
+
+def test_a_knock_that_is_left_in_a_pause_counts_against_the_cleaner(voice):
+    noise, knock = hiss(voice, -50), np.zeros(len(voice))
+    times = np.arange(RATE // 5) / RATE
+    knock[RATE : RATE + len(times)] = 0.03 * np.sin(2 * np.pi * 220 * times) * np.exp(-times / 0.03)
+    before, after = voice + noise + knock, voice + noise / 100 + knock
+    known = np.r_[: int(1.9 * RATE), -int(1.8 * RATE) : 0]
+    direct = level_db(before[known]) - level_db(after[known])
+    assert direct < 12
+    assert unhiss.compare(before, after, RATE).pauses_lowered_db == pytest.approx(direct, abs=1)
+
+
+@pytest.mark.parametrize("repeats", [1, 6])
+@pytest.mark.parametrize("noise_db", [-35, -50])
+def test_no_speech_is_counted_as_pause(voice, noise_db, repeats):
+    speech = np.tile(voice, repeats)
+    noise = hiss(speech, noise_db)
+    change = unhiss.compare(speech + noise, speech + noise / 100, RATE)
+    assert change.pauses_lowered_db == pytest.approx(40, abs=1)
+
+
+def test_the_pause_network_is_the_one_that_is_trained():
+    torch = pytest.importorskip("torch")
+    from benchmarks.estimates.fit_pauses import Network
+
+    torch.manual_seed(0)
+    network, cues = Network(4), np.c_[white(0.03).reshape(-1, 3), np.ones(160)].astype(np.float32)
+    for frames in (cues, cues[:20]):
+        expected = network(torch.tensor(frames.T)[None])[0].sigmoid().detach().numpy()
+        assert pauses.probability(frames, network.arrays()) == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_plain_gain_lowers_everything_alike(voice):

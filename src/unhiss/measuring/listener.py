@@ -15,7 +15,7 @@ from unhiss.prior import LearnedPrior, file
 from unhiss.settings import OPTIONS, PRESETS, Settings
 from unhiss.stage.chain import Stage
 from unhiss.stage.frame import Frame
-from unhiss.stream import Stream, Watch
+from unhiss.stream import PIECE_FRAMES, Stream, Watch
 
 _SETTINGS = PRESETS["learned"]
 
@@ -69,7 +69,8 @@ class Listener:
         rows = self._take()
         self._make_room(len(block))
         if self._own:
-            self._own.process(block)
+            for start in range(0, len(block), PIECE_FRAMES):  # so that no long output is made
+                self._own.process(block[start : start + PIECE_FRAMES])
         return rows
 
     def finish(self) -> NDArray[np.float32]:

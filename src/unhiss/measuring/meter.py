@@ -25,7 +25,7 @@ from unhiss.settings import check_format
 from unhiss.stream import Stream
 
 PASSAGE_FRAMES = 1024  # 16 s: long enough to hold a pause, short enough to follow a changing noise
-_BLOCK_SAMPLES = 1 << 16
+_BLOCK_SAMPLES = 1 << 18
 _SHORTEST_S = 0.25
 _MUCH_SILENCE = 0.1
 

@@ -55,7 +55,9 @@ def judge(rows: Any, before: Any, after: Any) -> Passage:
     audible = (before > 0) & (seen > 0)
     if not audible.any():
         nothing = np.zeros(len(before))
-        return Passage(nothing, after, nothing, nothing, nothing, nothing, audible, speech, presence)
+        return Passage(
+            nothing, after, nothing, nothing, nothing, nothing, audible, speech, presence
+        )
     quiet = _quiet(seen, speech, audible)
     clatter_db = 10 * (np.log10(seen[quiet].mean()) - np.log10(seen[quiet]).mean())
     noise = _noise(seen, sure_noise, speech.mean(), clatter_db, quiet, audible)
@@ -69,7 +71,9 @@ def judge(rows: Any, before: Any, after: Any) -> Passage:
     envelope = _largest(smoothed, 0, _HANGOVER) ** 2
     is_pause = audible & ~is_speech
     is_pause[-LAST_FRAMES:] = False
-    return Passage(before * audible, after, noise, voice, left, envelope, is_pause, speech, presence)
+    return Passage(
+        before * audible, after, noise, voice, left, envelope, is_pause, speech, presence
+    )
 
 
 def _quiet(noise: Any, speech: Any, audible: Any) -> Any:

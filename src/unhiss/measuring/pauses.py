@@ -21,7 +21,7 @@ DILATIONS = (1, 2, 4, 8, 16, 32)  # each layer sees a frame, and those this far 
 REACH = sum(DILATIONS)
 
 _STEPS = 200  # of probability
-_LIKELY = 0.6
+_LIKELY = 0.4  # under a half, since leaks pass for speech and should count
 # If fewer frames than this are likely, the next likeliest make up the number.
 _LEAST_FRAMES, _LEAST_SHARE = 8, 0.02
 

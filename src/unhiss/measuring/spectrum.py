@@ -91,7 +91,8 @@ class Spectrum:
         self._windows += len(windows)
         windows -= windows.mean(axis=2, keepdims=True)
         windows *= _hann(windows.shape[2])
-        squares = np.fft.rfft(windows, self._size).view(np.float32)  # two for each bin
+        # Two for each bin. Without a norm, numpy would transform in float64.
+        squares = np.fft.rfft(windows, self._size, norm="ortho").view(np.float32)
         squares = np.square(squares, out=squares)
         count = squares.shape[2] // (2 * _BAND_BINS)
         whole = squares[..., : count * 2 * _BAND_BINS].reshape(*squares.shape[:2], count, -1)
