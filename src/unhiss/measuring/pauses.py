@@ -53,7 +53,7 @@ def probability(inputs: Any, weights: Any) -> Any:
 
 
 def likelihood(passage: Passage) -> Any:
-    """Each frame's probability of being a pause, or 0 if it is not to be one at any price."""
+    """Each frame's probability of being a pause, or 0 where it must never count as one."""
     if not passage.speech_before.any():
         return passage.is_pause * 1.0
     chance = probability(cues(passage), _weights())
@@ -68,7 +68,7 @@ class Pauses:
         self._sums, self._frames = np.zeros((3, _STEPS + 1)), 0
 
     def add(self, passage: Passage, chance: Any) -> None:
-        self._frames += np.count_nonzero(passage.before)
+        self._frames += int(np.count_nonzero(passage.before))
         steps = np.ceil(chance * _STEPS).astype(int)
         for sums, values in zip(self._sums, (None, passage.before, passage.after), strict=True):
             sums += np.bincount(steps, values, _STEPS + 1)
