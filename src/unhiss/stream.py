@@ -29,6 +29,10 @@ Watch = Callable[[Frame], tuple[dict[Rule, Floats], list[Any]]]
 _REENTERED = "a plug-in may read its own stream, but cannot feed, flush or reset it"
 
 
+def _nothing(frame: Frame) -> tuple[dict[Rule, Floats], list[Any]]:
+    return {}, []
+
+
 class Stream:
     """Removes noise from audio that arrives in blocks.
 
@@ -55,18 +59,18 @@ class Stream:
 
     def __init__(self, rate: int, channels: int = 1, **options: Any) -> None:
         rate, channels = check_format(rate, channels)
-        self._start(pipeline_for(rate, channels, options), channels)
+        self._start(pipeline_for(rate, channels, options), channels, _nothing)
 
     @classmethod
-    def of(cls, pipeline: Pipeline, channels: int) -> Stream:
+    def of(cls, pipeline: Pipeline, channels: int, watch: Watch = _nothing) -> Stream:
         """A stream of stages that unhiss's own modules have chosen. It is not for users."""
         stream = cls.__new__(cls)
-        stream._start(pipeline, channels)
+        stream._start(pipeline, channels, watch)
         return stream
 
-    def _start(self, pipeline: Pipeline, channels: int) -> None:
+    def _start(self, pipeline: Pipeline, channels: int, watch: Watch) -> None:
         self._pipeline, self._framing, self._channels = pipeline, pipeline.framing, channels
-        self._watch: Watch = lambda frame: ({}, [])
+        self._watch = watch
         self._run = loader.entry(lanes.process)
         self._lock = threading.RLock()  # a plug-in may read its own stream
         self._is_running = False

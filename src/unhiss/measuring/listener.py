@@ -15,7 +15,7 @@ from unhiss.prior import LearnedPrior, file
 from unhiss.settings import OPTIONS, PRESETS, Settings
 from unhiss.stage.chain import Stage
 from unhiss.stage.frame import Frame
-from unhiss.stream import PIECE_FRAMES, Stream, Watch
+from unhiss.stream import PIECE_FRAMES, Stream
 
 _SETTINGS = PRESETS["learned"]
 
@@ -33,20 +33,6 @@ def _without_filter() -> LearnedPrior:
     return LearnedPrior(arrays | {"filter.taps.weight": 0 * arrays["filter.taps.weight"]})
 
 
-class _Deferred(Stream):
-    """Builds its lanes only when it is observed. Building takes as long as 0.3 s of audio does."""
-
-    _is_observed = False
-
-    def observe(self, watch: Watch) -> None:
-        self._is_observed = True
-        super().observe(watch)
-
-    def reset(self) -> None:
-        if self._is_observed:
-            super().reset()
-
-
 class Listener:
     """Gives the rows of `unhiss.engine.split.Split`, with the channels merged.
 
@@ -59,9 +45,10 @@ class Listener:
         self._own = None
         if stream is None:
             pipeline = Pipeline(_SETTINGS, framing, _without_filter(), None)
-            stream = self._own = _Deferred.of(pipeline, channels)
-            stream.bypass = True  # Its output is not needed.
-        stream.observe(lambda frame: ({}, [self._new_split(frame)]))
+            self._own = Stream.of(pipeline, channels, self._watch)
+            self._own.bypass = True  # Its output is not needed.
+        else:
+            stream.observe(self._watch)
         self._make_room(0)
 
     def hear(self, block: NDArray[Any]) -> NDArray[np.float32]:
@@ -79,9 +66,9 @@ class Listener:
             self._own.drain()
         return self._take()
 
-    def _new_split(self, frame: Frame) -> Stage:
+    def _watch(self, frame: Frame) -> tuple[dict[Any, Any], list[Stage]]:
         self._splits.append(Split(rows=np.empty((0, COLUMNS), np.float32)))
-        return Stage(split, self._splits[-1])
+        return {}, [Stage(split, self._splits[-1])]
 
     def _make_room(self, samples: int) -> None:
         needed = (samples + self._framing.delay) // self._framing.hop + 1
