@@ -78,14 +78,14 @@ def test_a_source_that_was_only_touched_is_still_done(corpus, tmp_path, format):
 
 
 def test_a_source_that_grows_while_it_is_cleaned_fails(tmp_path, monkeypatch):
-    source, stream = recording(tmp_path / "in" / "a.wav"), single._stream
+    source, stream = recording(tmp_path / "in" / "a.wav"), single.stream_for_track
 
     def growing(*arguments):
         with open(source, "ab") as file:
             file.write(bytes(100))
         return stream(*arguments)
 
-    monkeypatch.setattr(single, "_stream", growing)
+    monkeypatch.setattr(single, "stream_for_track", growing)
     (failure,) = unhiss.enhance_files(tmp_path / "in", tmp_path / "out").failed
     assert "changed while it was being read" in failure.error
     assert tree(tmp_path / "out") == {}

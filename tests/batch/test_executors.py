@@ -113,7 +113,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_outputs(tmp_path):
         """Runs on one worker: it is killed with an output half written."""
         import unhiss.batch.single as single
 
-        stream, calls = single._stream, []
+        stream, calls = single.stream_for_track, []
 
         def counted(*arguments):
             calls.append(None)
@@ -122,7 +122,7 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_outputs(tmp_path):
                 os.kill(os.getpid(), signal.SIGKILL)
             return stream(*arguments)
 
-        single._stream = counted
+        single.stream_for_track = counted
 
     with (
         distributed.LocalCluster(

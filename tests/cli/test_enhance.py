@@ -128,7 +128,9 @@ def wait_until(condition):
     ],
 )
 def test_a_signal_leaves_no_file_and_no_worker(endless, arguments, name):
-    process = subprocess.Popen([*ENHANCE, *arguments.split()], cwd=endless, stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        [*ENHANCE, *arguments.split(), "--preset=learned"], cwd=endless, stderr=subprocess.PIPE
+    )
     wait_until(lambda: any(path.stat().st_size for path in endless.glob("out/.a*")))
     process.send_signal(getattr(signal, name))
     errors = process.communicate()[1]  # It returns when no worker holds the pipe any more.
@@ -162,7 +164,7 @@ unhiss.cli.main()
 def test_an_interrupt_waits_for_no_file_and_prints_one_line(endless, arguments, name):
     for number in range(20):  # These are still queued, and so get cancelled.
         os.link(endless / "in" / "b.wav", endless / "in" / f"b{number}.wav")
-    program = [sys.executable, "-c", INTERRUPTED.format(name), "enhance"]
+    program = [sys.executable, "-c", INTERRUPTED.format(name), "enhance", "--preset=learned"]
     assert run(endless, arguments, program) == (130, ["", "unhiss: interrupted"])
     assert os.listdir(endless / "out") == []
 
@@ -176,7 +178,9 @@ def test_a_terminal_shows_the_time_left(endless, arguments):
 
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
-    with subprocess.Popen([*ENHANCE, *arguments.split()], cwd=endless, stderr=terminal) as process:
+    with subprocess.Popen(
+        [*ENHANCE, *arguments.split(), "--preset=learned"], cwd=endless, stderr=terminal
+    ) as process:
         os.close(terminal)
         shown = b""
         try:

@@ -19,7 +19,7 @@ PIPED = [sys.executable, "-m", "unhiss", "enhance", "-", "-o", "-"]
 
 def cleaned(data, channels=1, rate=16000):
     audio = np.frombuffer(data, "<i2").reshape(-1, channels).astype(np.float32) / 32768
-    return np.rint(unhiss.enhance(audio, rate) * 32768).astype("<i2").tobytes()
+    return np.rint(unhiss.enhance(audio, rate, preset="learned") * 32768).astype("<i2").tobytes()
 
 
 class Trickle(io.BytesIO):

@@ -112,7 +112,9 @@ def test_a_recording_equals_the_offline_result(tape):
     assert done.stderr.endswith("2.0 s, dropouts: 0\n")
     take, rate = soundfile.read("new/take.wav")
     assert rate == 44100
-    np.testing.assert_allclose(take, unhiss.enhance(tape[:88420], rate), atol=1e-6)
+    np.testing.assert_allclose(
+        take, unhiss.enhance(tape[:88420], rate, preset="learned"), atol=1e-6
+    )
 
 
 def test_bad_samples_end_it_and_keep_the_recording(tape):

@@ -35,12 +35,12 @@ def opened(monkeypatch):
 def test_a_reader_that_falls_behind_loses_no_packet(tmp_path, make, monkeypatch, opened, end):
     source = make(f"three.{end}", THREE_TRACKS)
     unhiss.enhance_file(source, tmp_path / f"shared.{end}")
-    assert len(opened) == 1
+    assert len(opened) == 1 + 3  # and once to survey each track
     for limit in (0, 20_000, 60_000):
         opened.clear()
         monkeypatch.setattr(demuxer, "_WAITING_BYTES", limit)
         unhiss.enhance_file(source, tmp_path / f"apart.{end}", overwrite=True)
-        assert len(opened) > 1
+        assert len(opened) > 1 + 3
         assert (tmp_path / f"apart.{end}").read_bytes() == (tmp_path / f"shared.{end}").read_bytes()
 
 

@@ -63,7 +63,7 @@ def test_the_output_is_the_cleaned_audio_resampled_and_so_is_the_residual(tmp_pa
 
 def test_the_command_resamples_files_folders_and_pipes_alike(tmp_path, monkeypatch):
     def run(arguments, data=None):
-        command = ["enhance", *arguments.split(), "--output-rate", "8000"]
+        command = ["enhance", *arguments.split(), "--output-rate", "8000", "--preset", "learned"]
         done = CliRunner().invoke(cli, command, input=data, catch_exceptions=False)
         assert done.exit_code == 0
         return done.stdout_bytes

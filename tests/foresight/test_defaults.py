@@ -69,3 +69,14 @@ def test_a_stored_network_opens_and_a_damaged_one_is_named(tmp_path):
     file.write(tmp_path / "bad.npz", "studio", {**arrays, "grow.weight": np.zeros((128, 48))})
     with pytest.raises(InputError, match=r"damaged prior.*grow\.weight"):
         load(tmp_path / "bad.npz")
+
+
+def test_a_bad_output_is_refused_before_the_recording_is_surveyed(tmp_path):
+    soundfile.write(tmp_path / "a.wav", AUDIO, 16000)
+    (tmp_path / "b.wav").touch()
+    calls = []
+    with pytest.raises(InputError, match="exists"):
+        unhiss.enhance_file(
+            tmp_path / "a.wav", tmp_path / "b.wav", progress=lambda *_: calls.append(1)
+        )
+    assert not calls

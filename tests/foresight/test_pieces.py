@@ -1,5 +1,8 @@
 """Long recordings: the pieces, the cores, and what is held back."""
 
+import errno
+import io
+import threading
 import tracemalloc
 from collections import deque
 
@@ -109,3 +112,28 @@ def test_speech_with_no_pause_and_noise_that_changes_halfway():
     error = enhance(speech + noise, 16000) - speech
     for half in (slice(6 * 16000), slice(6 * 16000, None)):
         assert level_db(error[half]) < level_db(noise[half]) - 1.5
+
+
+def test_an_interrupt_leaves_no_file_and_no_thread(tmp_path):
+    def interrupt(done, total):
+        if done > 10:
+            raise KeyboardInterrupt
+
+    soundfile.write(tmp_path / "a.wav", LONG, 8000)
+    threads = threading.active_count()
+    with pytest.raises(KeyboardInterrupt):
+        unhiss.enhance_file(tmp_path / "a.wav", tmp_path / "b.mp3", jobs=2, progress=interrupt)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.wav"]
+    assert threading.active_count() == threads
+
+
+def test_a_writer_that_fails_in_its_thread_fails_the_run(tmp_path):
+    class Full(io.BytesIO):
+        def write(self, data):
+            if self.tell() > 600_000:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return super().write(data)
+
+    soundfile.write(tmp_path / "a.wav", LONG, 8000)
+    with pytest.raises(OSError, match="No space"):
+        unhiss.enhance_file(tmp_path / "a.wav", Full(), jobs=2)

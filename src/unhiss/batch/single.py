@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -15,13 +15,14 @@ from unhiss.batch.effects import Detail, Watcher, watcher
 from unhiss.batch.progress import Progress
 from unhiss.batch.results import Result, describe
 from unhiss.batch.tracks import checked_blocks, is_file, options_for, stream_for_track
+from unhiss.batch.warming import warm_up
 from unhiss.cores import check_jobs, cores
 from unhiss.errors import InputError
 from unhiss.files import kinds
 from unhiss.files.atomic import OutputExistsError
 from unhiss.files.identity import is_among
 from unhiss.files.reading import Place, name_of, naming, open_recording
-from unhiss.files.recording import RawFormat, Recording, Track
+from unhiss.files.recording import RawFormat, Recording
 from unhiss.files.resampling import check_output_rate
 from unhiss.files.writing import open_output
 from unhiss.options import resolve
@@ -152,16 +153,13 @@ def clean(
     check_distinct(source, options, [place for place, _ in outputs])
     seconds, options = 0.0, options_for(source, options)
 
-    def start(index: int, track: Track) -> tuple[Stream, Blocks]:
-        blocks = checked_blocks(track)
-        return stream_for_track(source, raw, index, track, blocks, options, progress, jobs)
-
     with ExitStack() as stack:
         with naming(source):
             recording = stack.enter_context(open_recording(source, raw))
-            # Before the writers, so that a run that compiles does not hold an MP4's index then.
-            streams = [start(0, recording.tracks[0])]
-        watch = watcher(detail, recording, outputs[0][1], streams[0][0], options)
+        total = _duration(recording)
+        is_long = is_file(source) and (total or 0) > _SHORT_SECONDS
+        if is_long and recording.kind.is_mp4:  # A run that compiles must not hold its index then.
+            warm_up(options, measures=detail in ("levels", "all"))
         # A private recording stays private.
         mode = os.stat(name_of(source)).st_mode & 0o666 if is_file(source) else 0o666
         writers = [
@@ -179,17 +177,24 @@ def clean(
             for (place, kind), notes in zip(outputs, [recording.notes, []], strict=False)
         ]
         used = recording.tracks[: max(count for _, count in writers)]
-        total = _duration(recording)
-        if is_file(source) and (total or 0) > _SHORT_SECONDS and (jobs or cores()) > 1:
+        if is_long and (jobs or cores()) > 1:
             writers = [(stack.enter_context(behind(write)), count) for write, count in writers]
         with naming(source):
-            streams += [start(*each) for each in enumerate(used[1:], 1)]
+            streams = [
+                stream_for_track(
+                    source, raw, n, track, checked_blocks(track), options, progress, jobs
+                )
+                for n, track in enumerate(used)
+            ]
+            for _, blocks in streams:  # After a failure, their threads must end too.
+                stack.enter_context(closing(blocks))
+            watch = watcher(detail, recording, outputs[0][1], streams[0][0], options)
             pieces = [
                 _pieces(index, *each, len(outputs) > 1, Watcher() if index else watch)
                 for index, each in enumerate(streams)
             ]
-            for seconds, index, *blocks in heapq.merge(*pieces, key=lambda piece: piece[0]):
-                for (write, count), block in zip(writers, blocks, strict=False):
+            for seconds, index, *results in heapq.merge(*pieces, key=lambda piece: piece[0]):
+                for (write, count), block in zip(writers, results, strict=False):
                     if index < count and block is not None and len(block):
                         write(index, block)
                 if progress:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,7 +38,7 @@ def stream_for_track(
     options: dict[str, Any],
     progress: Progress | None,
     jobs: int | None = None,
-) -> tuple[Stream, Blocks]:
+) -> tuple[Stream, Generator[np.ndarray, None, None]]:
     """`unhiss.foresight.stream_for`, for `blocks` of the track at `index` in `source`."""
     from unhiss.foresight import stream_for
 
@@ -50,7 +50,8 @@ def stream_for_track(
                 yield block
 
     twice = again if is_file(source) else None
-    return stream_for(track.rate, track.channels, blocks, options, twice, jobs)
+    stream, ready = stream_for(track.rate, track.channels, blocks, options, twice, jobs)
+    return stream, (block for block in ready)
 
 
 def checked_blocks(track: Track) -> Iterator[np.ndarray]:

@@ -61,15 +61,6 @@ def workers(
         yield {"executor": executor, "jobs": jobs}, on_result
 
 
-def warm_up_meter() -> None:
-    """Compile or load the kernels that measuring needs once, and not in every worker."""
-    import numpy as np
-
-    from unhiss.measuring import measure
-
-    measure(np.zeros(16000, np.float32), 16000)
-
-
 def tell_failures(summary: Summary, inputs: list[str]) -> None:
     """Print a line for each file that failed, but only one for all that a lost cluster left."""
     from unhiss.batch.dispatch import UNTRIED

@@ -15,7 +15,6 @@ from unhiss.cli._batches import (
     scheduler_option,
     tell,
     tell_failures,
-    warm_up_meter,
     workers,
 )
 from unhiss.cli._options import EngineCommand, engine_options, jobs_option
@@ -167,14 +166,7 @@ def _enhance_many(
 
 
 def _warm_up(options: dict[str, Any]) -> None:
-    """Compile or load the kernels once, and not in every worker."""
-    import numpy as np
-
     import unhiss.batch.single  # noqa: F401
-    from unhiss.arrays import enhance
-    from unhiss.settings import OPTIONS
+    from unhiss.batch.warming import warm_up
 
-    wanted = {name: options[name] for name in OPTIONS if name in options and name != "noise"}
-    enhance(np.random.default_rng(0).standard_normal(1600), 16000, **wanted)
-    if options["csv"]:
-        warm_up_meter()
+    warm_up(options, measures=bool(options["csv"]))

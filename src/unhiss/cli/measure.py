@@ -17,7 +17,6 @@ from unhiss.cli._batches import (
     scheduler_option,
     tell,
     tell_failures,
-    warm_up_meter,
     workers,
 )
 from unhiss.cli._options import jobs_option
@@ -76,7 +75,7 @@ def command(
         sizes = (job.size for job in find_jobs(sources, sniff=False))
         is_on_screen = table in (None, "-") and sys.stdout.isatty()  # A bar would cut the rows.
         pool, advance = stack.enter_context(
-            workers(jobs, scheduler, warm_up_meter, sizes, quiet or is_on_screen)
+            workers(jobs, scheduler, _warm_up, sizes, quiet or is_on_screen)
         )
         for result in stack.enter_context(closing(measure_files(sources, **pool))):
             summary.add(result)
@@ -151,3 +150,9 @@ def _screen_rows() -> Callable[[Result], None]:
             header.clear()
 
     return show
+
+
+def _warm_up() -> None:
+    from unhiss.batch.warming import warm_up
+
+    warm_up(None, measures=True)
