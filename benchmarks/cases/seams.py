@@ -11,7 +11,7 @@ from benchmarks.cases.bench import Bench, Verdict, spoken, under
 from benchmarks.measuring import level_db
 from training.corpus import RATE
 from unhiss.foresight import pieces
-from unhiss.foresight.hearing import STEP_FRAMES
+from unhiss.foresight.steps import STEP_FRAMES
 from unhiss.framing import framing_for
 
 _NEAR = RATE // 4

@@ -59,14 +59,14 @@ class Framing:
         """A smoothing constant that was published for a 16 ms hop, at this one."""
         return float(published ** (self.period / PUBLISHED_HOP_S))
 
-    def transform(self, samples: Any, rfft: Any = np.fft.rfft) -> Any:
-        """The spectra of the whole frames along the first axis, in the samples' own precision.
+    def transform(self, samples: Any, rfft: Any = np.fft.rfft, every: int = 1) -> Any:
+        """The spectra of `every` whole frame along the first axis, in the samples' precision.
 
         scipy's `rfft` is several times as fast on float32, but slow to import.
         """
         frames = np.lib.stride_tricks.sliding_window_view(samples, self.length, axis=0)
         window = self.windows[0].astype(np.result_type(samples, np.float32))
-        return rfft(frames[:: self.hop] * window, self.size)
+        return rfft(frames[:: every * self.hop] * window, self.size)
 
     @cached_property
     def windows(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from unhiss.prior import load
 from unhiss.prior.method import Prior, UniformPrior
 from unhiss.prior.studio.network import CANNOT_STREAM
 from unhiss.samples import as_audio, check_samples, full_scale
-from unhiss.settings import FRAME_MS, PRIORS, Settings, check_choice, over_preset
+from unhiss.settings import FRAME_MS, PRESETS, PRIORS, Settings, check_choice, over_preset
 
 
 def pipeline_for(rate: int, channels: int, options: dict[str, Any]) -> Pipeline:
@@ -54,6 +55,8 @@ def _resolved(options: dict[str, Any]) -> tuple[Settings, Prior]:
         raise InputError("`studio`, dereverb and keep look seconds ahead: leave out delay_ms")
     if settings.dereverb and settings.keep == "music":
         raise InputError("keep='music' removes only steady noise, and no echo: choose one")
+    if settings.keep == "music" and options.get("reduction_db") is None:  # `classic` does the work
+        settings = replace(settings, reduction_db=PRESETS["classic"].reduction_db)
     return settings, prior
 
 

@@ -137,3 +137,15 @@ def test_a_writer_that_fails_in_its_thread_fails_the_run(tmp_path):
     soundfile.write(tmp_path / "a.wav", LONG, 8000)
     with pytest.raises(OSError, match="No space"):
         unhiss.enhance_file(tmp_path / "a.wav", Full(), jobs=2)
+
+
+def test_the_caller_may_reuse_its_buffer_but_not_change_its_type():
+    def refilled(buffer):
+        for block in LONG[:100_000].reshape(-1, len(buffer)):
+            buffer[:] = block
+            yield buffer
+
+    expected = enhance(LONG[:100_000], 8000)
+    np.testing.assert_array_equal(in_blocks(refilled(np.empty(10_000, np.float32))), expected)
+    with pytest.raises(InputError, match="one type"):
+        in_blocks([LONG[:100], np.zeros(100, np.int16)])

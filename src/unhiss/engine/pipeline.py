@@ -103,3 +103,14 @@ class Pipeline:
             noise_freedom=tuning.noise_freedom,
         )
         return lookup_stage(design, model, result)
+
+
+class LinkedPipeline(Pipeline):
+    """Another pipeline's stages, for these lanes."""
+
+    def __init__(self, pipeline: Pipeline, lanes: list[range]) -> None:
+        super().__init__(pipeline.settings, pipeline.framing, pipeline.prior, pipeline.noise_psd)
+        self._lanes = lanes
+
+    def lanes(self, channels: int) -> list[range]:
+        return self._lanes

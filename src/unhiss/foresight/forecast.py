@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from unhiss.engine.pipeline import Pipeline
-from unhiss.foresight.hearing import LOW_BINS, Heard
-from unhiss.foresight.informed import Forecast
+from unhiss.foresight.steps import LOW_BINS, Forecast, Heard
 from unhiss.gain.lookup import lookup_stage
 from unhiss.gain.weight import MODELS
 from unhiss.native import floats

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from unhiss.engine.pipeline import Pipeline
-from unhiss.foresight.informed import Linked, Step
+from unhiss.engine.pipeline import LinkedPipeline, Pipeline
+from unhiss.foresight.steps import LOW_BINS, STEP_FRAMES, Heard, Step
 from unhiss.gain.weight import Rule
 from unhiss.native import Floats
 from unhiss.prior.learned.features import feature_stage
@@ -16,18 +16,6 @@ from unhiss.prior.studio.features import Levels, with_levels
 from unhiss.stage.chain import tap
 from unhiss.stage.frame import Frame
 from unhiss.stream import Stream
-
-STEP_FRAMES = 48
-LOW_BINS = 97  # those that the complex filter reads, up to a size that a frame can have
-
-
-class Heard(NamedTuple):
-    """A row for each frame of one lane that is not digital silence."""
-
-    features: Any
-    power: Any  # these three in `LOW_BINS`
-    noise_psd: Any
-    spectrum: Any  # (frames, 2 × channels, bins)
 
 
 def hear(
@@ -44,7 +32,7 @@ def hear(
     yield Step(None, hearing.take(levels))
 
 
-class _Hearing(Linked):
+class _Hearing(LinkedPipeline):
     def __init__(self, pipeline: Pipeline, lanes: list[range]) -> None:
         super().__init__(pipeline, lanes)
         self._taps: list[list[Any]] = []

@@ -3,57 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any
 
-from unhiss.engine.pipeline import Pipeline
+from unhiss.engine.pipeline import LinkedPipeline, Pipeline
+from unhiss.foresight.keeper import Keeper, equip, keep
 from unhiss.foresight.overview import Overview
-from unhiss.kernels.maths import copy, larger
-from unhiss.native import Addresses, Floats, State, floats, kernel
+from unhiss.foresight.steps import Forecast, Step
+from unhiss.native import floats
 from unhiss.options import pipeline_for
 from unhiss.prior.learned.bins import bins_stage
 from unhiss.prior.learned.complex_filter import addition_stage
 from unhiss.prior.learned.shape import ALL_BANDS, FILTER_BINS, OUTPUTS, SPREADS
 from unhiss.prior.method import PriorStages
-from unhiss.stage.chain import Stage, link, run_stages, tap
-from unhiss.stage.frame import Frame, new_frame
+from unhiss.stage.chain import Stage, link, tap
+from unhiss.stage.frame import Frame
 
-T = TypeVar("T")
 # With the recording's own steady noise as the noise PSD, these options leave music whole.
 STEADY_ONLY = {"preset": "classic", "prior": None, "keep": None}
 
 
-@dataclass
-class Step(Generic[T]):
-    block: Any  # samples, or None for the silence that drains the stream
-    lanes: list[T]
-
-
-class Forecast(NamedTuple):
-    """A row for each frame of one lane that is not digital silence. The first five are fed."""
-
-    outputs: Any
-    log_snr: Any
-    added: Any  # by the complex filter
-    presence: Any
-    kept: Any  # from 0 to 1: how far only the steady noise is to go
-    music: Any  # its share of the power
-    power: Any  # by band up to 8 kHz, over the recording's loud level
-
-
-class Linked(Pipeline):
-    """Another pipeline's stages, for these lanes."""
-
-    def __init__(self, pipeline: Pipeline, lanes: list[range]) -> None:
-        super().__init__(pipeline.settings, pipeline.framing, pipeline.prior, pipeline.noise_psd)
-        self._lanes = lanes
-
-    def lanes(self, channels: int) -> list[range]:
-        return self._lanes
-
-
-class Informed(Linked):
+class Informed(LinkedPipeline):
     def __init__(self, pipeline: Pipeline, lanes: list[range], overview: Overview) -> None:
         super().__init__(pipeline, lanes)
         self._overview = overview
@@ -67,8 +37,9 @@ class Informed(Linked):
             for lane, forecast in zip(self._lanes, step.lanes, strict=True):
                 for feed, rows in zip(self._feeds[lane], forecast, strict=False):
                     feed.rows, feed.row = rows, 0
-                if forecast.kept.any() and not self._keepers[lane].stages:
-                    self._equip(lane)
+                keeper = self._keepers[lane]
+                if forecast.kept.any() and not keeper.stages:  # Most recordings never need it.
+                    self._alive += equip(keeper, self._steady, lane)
             if step.block is not None:
                 yield step.block
 
@@ -85,33 +56,3 @@ class Informed(Linked):
     def _steady(self) -> Pipeline:
         psd = self._overview.steady_psd() if self.noise_psd is None else self.noise_psd
         return pipeline_for(self.framing.rate, len(psd.T), {**STEADY_ONLY, "noise_psd": psd})
-
-    def _equip(self, lane: range) -> None:
-        """Most recordings hold no music, and never need this."""
-        keeper, frame = self._keepers[lane], new_frame(self.framing.bins)
-        stages = self._steady.stages(frame, lane, {})
-        self._alive += stages
-        keeper.frame, keeper.frame_address = frame, frame.address
-        keeper.table, keeper.stages = link(stages), len(stages)
-        keeper.least_gain = 10 ** (-self._steady.settings.reduction_db / 20)
-
-
-class Keeper(State):
-    """Moves the gain towards that of a second estimator, which knows only the steady noise."""
-
-    kept: Floats
-    frame: Frame
-    table: Addresses
-    frame_address: int = 0
-    stages: int = 0
-    least_gain: float = 0
-
-
-@kernel
-def keep(state: Keeper, frame: Frame) -> None:
-    if state.kept[0] > 0.0:
-        copy(frame.power, state.frame.power, frame.bins)
-        run_stages(state.table, 0, state.stages, state.frame_address)
-        for k in range(frame.bins):
-            gain = larger(state.frame.gain[k], state.least_gain)
-            frame.gain[k] += state.kept[0] * (gain - frame.gain[k])

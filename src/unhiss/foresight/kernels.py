@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from unhiss.engine.lane import process
-from unhiss.foresight.informed import keep
+from unhiss.foresight.keeper import keep
 from unhiss.gain.lookup import look_up
 from unhiss.noise.spp import track
 from unhiss.prior.learned.bins import to_bins

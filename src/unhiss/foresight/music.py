@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from unhiss.foresight.informed import Forecast, Step
+from unhiss.foresight.steps import Forecast, Step
 
 _CONTEXT_STEPS = 4  # on each side of the one being decided: three seconds
 _SURE_FRAMES, _NEAR_FRAMES, _FADE_FRAMES = 125, 41, 9

@@ -65,16 +65,16 @@ class Overview:
 
     def _moments(self, block: Any) -> tuple[Any, Any]:
         """Each channel's mean power, and its mean product with the next, over frames that abut."""
-        framing = self._framing
-        samples = np.ascontiguousarray(block.reshape(len(block), -1).T, np.float64)
-        samples = (samples - samples.mean(axis=1, keepdims=True)) / (full_scale(block.dtype) or 1)
-        count = max(len(block) // framing.length, 1)
-        frames = np.zeros((len(samples), count, framing.length), np.float32)
-        frames.reshape(len(samples), -1)[:, : len(block)] = samples[:, : count * framing.length]
-        spectra = np.fft.rfft(frames * framing.windows[0].astype(np.float32), framing.size)
-        voice = spectra[..., _VOICE_BINS]
-        power = np.einsum("cfk,cfk->ck", *[spectra.view(np.float32)] * 2) / count
-        product = np.einsum("cfk,cfk->ck", voice[:-1], voice[1:].conj()) / count
+        channels = np.ascontiguousarray(block.reshape(len(block), -1).T, np.float64)
+        channels = (channels - channels.mean(axis=1, keepdims=True)) / (
+            full_scale(block.dtype) or 1
+        )
+        samples = np.zeros((len(channels), max(len(block), self._framing.length)), np.float32)
+        samples[:, : len(block)] = channels
+        spectra = np.ascontiguousarray(self._framing.transform(samples.T, every=2))
+        voice, parts = spectra[..., _VOICE_BINS], spectra.view(np.float32)
+        power = np.einsum("fck,fck->ck", parts, parts) / len(spectra)
+        product = np.einsum("fck,fck->ck", voice[:, :-1], voice[:, 1:].conj()) / len(spectra)
         return power[:, 0::2] + power[:, 1::2], product
 
     def _coherence(self, channel: int) -> float:
@@ -93,17 +93,18 @@ class Overview:
 
 
 def in_lengths(blocks: Iterable[Any], length: int) -> Iterator[Any]:
-    """The same samples in blocks of `length`, and then the rest if there is any."""
-    held, count = [], 0
+    """Copies of the samples in blocks of `length`, and then of the rest if there is any."""
+    count = 0
     for block in blocks:
         while len(block):
+            if not count:
+                held = np.empty((length, *block.shape[1:]), block.dtype)
             part, block = block[: length - count], block[length - count :]
-            held.append(part)
-            if (count := count + len(part)) == length:
-                yield part if len(held) == 1 else np.concatenate(held)
-                held, count = [], 0
-    if held:
-        yield np.concatenate(held)
+            held[count : count + len(part)] = part
+            if not (count := (count + len(part)) % length):
+                yield held
+    if count:
+        yield held[:count]
 
 
 def _audible(power: Any) -> Any:

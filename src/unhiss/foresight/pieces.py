@@ -18,8 +18,7 @@ import numpy as np
 from unhiss.cores import cores
 from unhiss.engine.pipeline import Pipeline
 from unhiss.foresight.forecast import forecast
-from unhiss.foresight.hearing import Heard
-from unhiss.foresight.informed import Forecast, Step
+from unhiss.foresight.steps import Forecast, Heard, Step
 from unhiss.prior.studio.network import StudioPrior
 from unhiss.prior.studio.piece import Piece, Relay
 from unhiss.prior.studio.topology import PATCH

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from unhiss.engine.pipeline import Pipeline
-from unhiss.foresight.hearing import STEP_FRAMES, hear
-from unhiss.foresight.informed import STEADY_ONLY, Informed, Linked
+from unhiss.engine.pipeline import LinkedPipeline, Pipeline
+from unhiss.errors import InputError
+from unhiss.foresight.hearing import hear
+from unhiss.foresight.informed import STEADY_ONLY, Informed
 from unhiss.foresight.kernels import KERNELS
 from unhiss.foresight.music import with_jingles_kept
 from unhiss.foresight.overview import Overview, in_lengths
 from unhiss.foresight.pieces import with_forecasts
+from unhiss.foresight.steps import STEP_FRAMES
 from unhiss.native import loader
 from unhiss.options import pipeline_for
 from unhiss.samples import check_samples, check_width
@@ -51,7 +53,7 @@ def stream_for(
     steady = pipeline_for(rate, channels, {**options, **STEADY_ONLY})
     if steady.noise_psd is None and options.get("noise_tracker") is None:
         steady.noise_psd = overview.steady_psd()
-    return Stream.of(Linked(steady, lanes), channels), steps
+    return Stream.of(LinkedPipeline(steady, lanes), channels), steps
 
 
 def _informed(
@@ -66,7 +68,11 @@ def _informed(
 
 
 def _checked(blocks: Blocks, channels: int) -> Iterator[Any]:
+    forms = set()
     for block in blocks:
+        forms.add((block.dtype, block.ndim))
+        if len(forms) > 1:
+            raise InputError("`studio` joins the blocks, so give all of them one type and layout")
         check_width(block, channels)
         check_samples(block)
         yield block
