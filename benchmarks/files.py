@@ -112,18 +112,19 @@ def file_options(command):
 
 @main.command()
 @file_options
-def length(minutes: int, channels: int, end: str) -> None:
-    """Peak memory and time for one second, for `--minutes`, and for ten times as long."""
+@click.option("--times", default=10, show_default=True)
+def length(minutes: int, channels: int, end: str, times: int) -> None:
+    """Peak memory and time for one second, for `--minutes`, and for `--times` as long."""
     with workspace() as folder:
         costs = []
         print("| Audio | Peak memory | CPU time | Wall time |\n|---|---|---|---|")
-        for seconds in (1, 60 * minutes, 600 * minutes):
+        for seconds in (1, 60 * minutes, 60 * minutes * times):
             source = generate(folder / f"in.{end}", seconds, 48000, channels)
             cost = measure(source, "-o", folder / f"out.{end}", "--overwrite", watch=True)
             print(f"| {seconds} s | {cost.memory:.0f} MB | {cost.cpu:.2f} s | {cost.wall:.2f} s |")
             costs.append(cost.cpu)
     ratio = (costs[2] - costs[0]) / (costs[1] - costs[0])
-    print(f"Start-up aside, ten times the length takes {ratio:.1f} times the CPU time.")
+    print(f"Start-up aside, {times} times the length takes {ratio:.1f} times the CPU time.")
 
 
 @main.command()

@@ -15,6 +15,7 @@ from benchmarks.measuring import level_db, print_table
 
 METHODS = ("unhiss", "WADA-SNR", "Percentile")
 CLEANERS: dict[str, dict[str, Any]] = {
+    "`studio`": {},
     "`learned`": {"preset": "learned"},
     "`learned`, 12 dB": {"preset": "learned", "reduction_db": 12},
     "`classic`": {"preset": "classic"},
