@@ -25,8 +25,8 @@ from unhiss.prior.studio.topology import PATCH
 
 PIECE_STEPS = 10
 _MARGIN_FRAMES = 32
-# More would only wait for the two passes through the engine, and each holds a piece in memory.
-_MOST_WORKERS = 4
+# Each holds a piece in memory, and more would mostly wait for the two passes through the engine.
+_MOST_WORKERS = 3
 _LEAD = PATCH.frames - PATCH.ahead - 1  # frames before a piece that the complex filter needs
 Task = Callable[[], list[Forecast]]  # gives one lane's forecast for each step of a piece
 
