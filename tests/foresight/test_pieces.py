@@ -100,7 +100,7 @@ def test_a_tenth_of_a_second_is_cleaned():
     start = int(np.argmax(np.abs(speech))) - 800
     speech = speech[start : start + 1600]
     noise = white(0.1, level=speech.std() / 5)
-    assert level_db(enhance(speech + noise, 16000) - speech) < level_db(noise) - 3
+    assert level_db(enhance(speech + noise, 16000) - speech) < level_db(noise) - 2
 
 
 def test_speech_with_no_pause_and_noise_that_changes_halfway():

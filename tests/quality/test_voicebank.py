@@ -31,24 +31,32 @@ def test_pesq_stoi_and_si_sdr(preset, bars):
 
 
 @pytest.mark.parametrize(
-    ("judge", "bar"),
+    ("preset", "judge", "bar"),
     [
-        pytest.param("PESQ", 2.60, marks=short),
-        pytest.param("ESTOI", 0.825, marks=short),
-        ("SI-SDR", 19.0),
+        pytest.param("studio", "PESQ", 2.85, marks=short),
+        pytest.param("studio", "ESTOI", 0.85, marks=short),
+        pytest.param("studio", "SI-SDR", 19.7, marks=short),
+        pytest.param("learned", "PESQ", 2.60, marks=short),
+        pytest.param("learned", "ESTOI", 0.825, marks=short),
+        ("learned", "SI-SDR", 19.0),
     ],
 )
-def test_learned_meets_its_bars(judge, bar):
-    assert scores(VOICEBANK_EVERY)[judge] >= bar
+def test_a_network_meets_its_bars(preset, judge, bar):
+    assert scores(VOICEBANK_EVERY, preset=preset)[judge] >= bar
 
 
-@pytest.mark.parametrize(("judge", "published"), [("PESQ", 2.548), ("ESTOI", 0.814)])
-def test_where_it_does_not_it_keeps_its_published_score(judge, published):
-    assert scores(VOICEBANK_EVERY)[judge] >= 0.998 * published
+@pytest.mark.parametrize(
+    ("preset", "published"),
+    [("studio", (2.803, 0.8456, 19.47)), ("learned", (2.597, 0.8187, 19.1))],
+)
+def test_where_it_does_not_it_keeps_its_published_scores(preset, published):
+    means = [scores(VOICEBANK_EVERY, preset=preset)[j] for j in ("PESQ", "ESTOI", "SI-SDR")]
+    assert np.all(means >= 0.998 * np.array(published)), means
 
 
 def test_a_delay_of_8_ms_costs_little():
-    assert scores(VOICEBANK_EVERY, delay_ms=8)["PESQ"] >= scores(VOICEBANK_EVERY)["PESQ"] - 0.15
+    quick, plain = scores(VOICEBANK_EVERY, delay_ms=8), scores(VOICEBANK_EVERY, preset="learned")
+    assert quick["PESQ"] >= plain["PESQ"] - 0.15
 
 
 def test_the_table_equals_the_integral_on_real_audio():
