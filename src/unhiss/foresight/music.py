@@ -11,7 +11,7 @@ from unhiss.foresight.steps import Forecast, Step
 
 _CONTEXT_STEPS = 4  # on each side of the one being decided: three seconds
 _SURE_FRAMES, _NEAR_FRAMES, _FADE_FRAMES = 125, 41, 9
-_LEAST_LEVEL = 0.03  # 15 dB under the recording's loud level
+_LEAST_LEVEL = 0.05  # 13 dB under the recording's loud level
 # Instruments can pass for a voice, but seldom surely. Noise gets a share of music near 0.
 _SURE_VOICE, _SURE_SHARE, _LEAST_SHARE = 0.8, 0.35, 0.08
 _NOTE_BANDS, _LEAST_CHANGE = 80, 0.14  # steady noise changes by about 0.1
@@ -44,7 +44,8 @@ def _decided(window: list[Step[Forecast]], at: int) -> Step[Forecast]:
 
 def _kept(music: Any, presence: Any, power: Any, so_far: Any) -> Any:
     """Two seconds of loud music with no voice are kept, and so is all that runs on from them."""
-    is_alone, level = _mean(presence, _NEAR_FRAMES) < _SURE_VOICE, power.mean(axis=1)
+    is_alone = _mean(presence, _NEAR_FRAMES) < _SURE_VOICE
+    level = power.mean(axis=1) * (presence < _SURE_VOICE)  # or a word would make a bed seem loud
     loudness = _mean(level, _SURE_FRAMES)
     is_sure = _mean(music * level, _SURE_FRAMES) > _SURE_SHARE * loudness
     is_sure &= (loudness > _LEAST_LEVEL) & (_mean(is_alone, _SURE_FRAMES) > 0.9)

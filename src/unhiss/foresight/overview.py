@@ -18,7 +18,8 @@ from unhiss.stage.frame import POWER_FLOOR, SILENCE, new_frame
 
 _MOST_BLOCKS, _LEAST_BLOCKS, _MOST_VALUES = 768, 32, 2 << 20
 _VOICE_BINS = slice(5, 100)  # about 150 Hz to 3 kHz
-_LEAST_COHERENCE = 0.3
+_LEAST_COHERENCE, _LEAST_IF_FAINT = 0.3, 0.12
+_FAINT = 0.35  # of the other channel's power
 
 
 class Overview:
@@ -44,7 +45,7 @@ class Overview:
 
     def lanes(self) -> list[range]:
         """The runs of neighbouring channels that hold the same talker."""
-        cuts = [c for c in range(1, self._channels) if self._coherence(c) < _LEAST_COHERENCE]
+        cuts = [c for c in range(1, self._channels) if not self._shares_talker(c)]
         return [range(*pair) for pair in zip([0, *cuts], [*cuts, self._channels], strict=True)]
 
     def levels(self, lane: range) -> Levels:
@@ -77,19 +78,25 @@ class Overview:
         product = np.einsum("fck,fck->ck", voice[:, :-1], voice[:, 1:].conj()) / len(spectra)
         return power[:, 0::2] + power[:, 1::2], product
 
-    def _coherence(self, channel: int) -> float:
-        """With the channel before, where either stands out, as a voice does.
+    def _shares_talker(self, channel: int) -> bool:
+        """Whether it is coherent with the channel before where either stands out, as a voice does.
 
-        It is low for two microphones that each pick up a little of the other's talker.
+        Two microphones that each pick up a little of the other's talker are not.
         """
         if not len(self._powers):
-            return 0.0
+            return False
         pair = self._powers[:, channel - 1 : channel + 1, _VOICE_BINS].astype(np.float64)
-        both = pair.sum(axis=1)
-        weight = np.maximum(1 - 4 * np.median(both, axis=0) / (both + POWER_FLOOR), 1e-4) ** 2
-        shared = np.abs((weight * self._products[:, channel - 1]).sum(axis=0)).sum()
-        first, second = (weight[:, None] * pair).sum(axis=(0, 2))
-        return float(shared**2 / (first * second + POWER_FLOOR**2))
+        both, product = pair.sum(axis=1), self._products[:, channel - 1]
+
+        def coherence(weight: Any) -> tuple[float, bool]:
+            shared = np.abs((weight * product).sum(axis=0)).sum()
+            weak, strong = np.sort((weight[:, None] * pair).sum(axis=(0, 2)))
+            return shared**2 / (weak * strong + POWER_FLOOR**2), weak < _FAINT * strong
+
+        excess = 1 - 4 * np.median(both, axis=0) / (both + POWER_FLOOR)
+        (loud, is_faint), (rest, _) = map(coherence, (np.maximum(excess, 1e-4) ** 2, excess < 0))
+        # Noise half buries a voice that is panned away, but may itself be in both channels.
+        return bool(loud >= (_LEAST_IF_FAINT if is_faint and loud > rest else _LEAST_COHERENCE))
 
 
 def in_lengths(blocks: Iterable[Any], length: int) -> Iterator[Any]:
