@@ -44,7 +44,9 @@ def for_whole(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _resolved(options: dict[str, Any]) -> tuple[Settings, Prior]:
-    wishes = [name for name in ("dereverb", "keep") if np.any(options.get(name))]
+    wishes = [
+        name for name in ("dereverb", "keep") if (x := options.get(name)) is not None and np.any(x)
+    ]
     prior = None if options.get("prior") is None else _as_prior(options["prior"])
     # Without a network, the strength of its preset would leave musical noise.
     settings = over_preset(prior.preset if prior else "studio" if wishes else "learned", options)

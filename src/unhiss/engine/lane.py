@@ -93,7 +93,7 @@ def new_lane(
         finished=np.zeros(count * framing.hop),
         overlap=floats(count * framing.hop),
         removes_offset=removes_offset,
-        offsets=new_offsets(framing, analysis, count),
+        offsets=(new_offsets if removes_offset else _unused_offsets)(framing, count),
         scratch=floats(framing.size),
         silent=True,
     )
@@ -103,6 +103,9 @@ def new_lane(
 def _windows(framing: Framing) -> tuple[Floats, Floats]:
     analysis, synthesis = framing.windows
     return floats(analysis), floats(synthesis / (framing.size // 2))
+
+
+_unused_offsets = lru_cache(maxsize=64)(new_offsets)  # lanes that never touch them can share them
 
 
 @kernel

@@ -6,12 +6,13 @@ ends of a recording, have no offset and are left out.
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from unhiss.framing import Framing
-from unhiss.native import Floats, Ints, Samples, State, inline
+from unhiss.native import Floats, Ints, Samples, State, floats, inline
 
 _SECONDS = 1.0
 
@@ -24,9 +25,14 @@ class Offsets(State):
     spans: Ints  # per channel: where the latest frame's sound starts and stops
 
 
-def new_offsets(framing: Framing, window: Floats, channels: int) -> Offsets:
+@lru_cache(maxsize=64)
+def _window(framing: Framing) -> Floats:
+    return floats(framing.windows[0])
+
+
+def new_offsets(framing: Framing, channels: int) -> Offsets:
     return Offsets(
-        window=window,
+        window=_window(framing),
         length=framing.length,
         memory=1 - framing.hop / framing.rate / _SECONDS,
         sums=np.zeros(2 * channels),

@@ -5,6 +5,7 @@ The publication takes the first frames for noise, and so would remove the first 
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,13 +34,18 @@ class Start(State):
     lowest: Variable[float] = 0
 
 
+@lru_cache(maxsize=64)
+def _edges(framing: Framing) -> list[int]:
+    return list(map(int, np.searchsorted(framing.frequencies, [_VOICED_HZ, _SPEECH_HZ])))
+
+
 def new_start(framing: Framing, doubt_db: float) -> Start:
-    voiced_bins, speech_bins = np.searchsorted(framing.frequencies, [_VOICED_HZ, _SPEECH_HZ])
+    voiced_bins, speech_bins = _edges(framing)
     return Start(
         voiced_bins=voiced_bins,
         speech_bins=speech_bins,
         depth=doubt_db * NEPERS_PER_DB,
-        heard=floats(int(speech_bins)),
+        heard=floats(speech_bins),
     )
 
 
