@@ -16,6 +16,7 @@ from unhiss.native.state import Floats, Shorts, State, floats
 TALL = 8  # rows that share a pass over the weights
 BROAD = 16  # outputs come in multiples of this on every processor, and of four times it in one row
 _BROAD_STRIP = 4 * WIDE
+_HAS_REGISTERS = WIDE == 16  # for the sums of two strips at once
 
 
 class Dense(State):
@@ -87,6 +88,14 @@ def _store_eight(array: Floats, step: int, vectors: Any) -> None:
 
 
 @inline
+def _add_products(sums: Any, v: Any, u: Floats, size: int) -> Any:
+    a, b, c, d, e, f, g, h = sums
+    a, b, c, d = a + v * u[0], b + v * u[size], c + v * u[2 * size], d + v * u[3 * size]
+    e, f, g, h = e + v * u[4 * size], f + v * u[5 * size], g + v * u[6 * size], h + v * u[7 * size]
+    return a, b, c, d, e, f, g, h
+
+
+@inline
 def _apply_to_one_row(layer: Dense, x: Floats, y: Floats) -> None:
     for column in range(0, layer.outputs, _BROAD_STRIP):
         a = b = c = d = 0.0 * load_wide(layer.bias, 0)
@@ -107,13 +116,24 @@ def apply(layer: Dense, x: Floats, y: Floats) -> None:
     if layer.rows == 1:
         _apply_to_one_row(layer, x, y)
         return
-    for column in range(0, outputs, WIDE):
+    paired = outputs - outputs % (2 * WIDE) if _HAS_REGISTERS else 0
+    for column in range(0, paired, 2 * WIDE):
+        strip = layer.weights[column * layer.column_step :]
+        other = strip[WIDE * layer.column_step :]
+        for row in range(0, layer.rows, TALL):
+            at = row * outputs + column
+            left = _load_eight(layer.bias[at:], outputs)
+            right = _load_eight(layer.bias[at + WIDE :], outputs)
+            for i in range(size):
+                u = x[row * size + i :]
+                left = _add_products(left, load_wide(strip, i * step), u, size)
+                right = _add_products(right, load_wide(other, i * step), u, size)
+            _store_eight(y[at:], outputs, left)
+            _store_eight(y[at + WIDE :], outputs, right)
+    for column in range(paired, outputs, WIDE):
         strip = layer.weights[column * layer.column_step :]
         for row in range(0, layer.rows, TALL):
-            a, b, c, d, e, f, g, h = _load_eight(layer.bias[row * outputs + column :], outputs)
+            sums = _load_eight(layer.bias[row * outputs + column :], outputs)
             for i in range(size):
-                v, u = load_wide(strip, i * step), x[row * size + i :]
-                a, b, c, d = a + v * u[0], b + v * u[size], c + v * u[2 * size], d + v * u[3 * size]
-                e, f = e + v * u[4 * size], f + v * u[5 * size]
-                g, h = g + v * u[6 * size], h + v * u[7 * size]
-            _store_eight(y[row * outputs + column :], outputs, (a, b, c, d, e, f, g, h))
+                sums = _add_products(sums, load_wide(strip, i * step), x[row * size + i :], size)
+            _store_eight(y[row * outputs + column :], outputs, sums)
