@@ -51,7 +51,7 @@ def with_forecasts(
                 tasks = [pool.submit(task).result for task in tasks]
             waiting.append(([step.block for step in piece], tasks))
             piece.clear()
-            if len(waiting) > (workers // len(lanes) if pool else 0):
+            if len(waiting) > ((workers + 1) // len(lanes) if pool else 0):
                 yield from _finished(*waiting.popleft())
         while waiting:
             yield from _finished(*waiting.popleft())
