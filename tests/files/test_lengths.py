@@ -192,4 +192,5 @@ def test_an_edit_list_that_leaves_packets_out_is_no_damage(make, tmp_path, codec
     data = bytearray(make("edited.mov", f"{LONG} -c:a {codec} -movie_timescale 1000").read_bytes())
     struct.pack_into(">II", data, data.rindex(b"elst") + 12, 2000, start)
     audio, notes = cleaned(tmp_path, data)
-    assert (len(audio), notes) == (pytest.approx(96000, abs=1024), "")
+    packet = 4096 if codec == "alac" else 1024  # Older FFmpeg keeps the ones at the cuts whole.
+    assert (len(audio), notes) == (pytest.approx(96000, abs=packet), "")

@@ -162,15 +162,17 @@ def test_linked_channels_keep_their_ratio(tmp_path):
 
 
 @pytest.mark.parametrize("end", ["wav", "flac"])
-def test_memory_does_not_grow_with_the_length(tmp_path, end):
+@pytest.mark.parametrize("preset", ["studio", "learned"])
+def test_memory_does_not_grow_with_the_length(tmp_path, end, preset):
     peaks = []
-    for seconds in (1, 20, 200):  # The first run loads the kernels.
+    # The first run loads the kernels. The others end at the same point of one of `studio`'s pieces.
+    for seconds in (1, 24, 216):
         source = recording(tmp_path / f"{seconds}.{end}", seconds, 8000)
         tracemalloc.start()
-        unhiss.enhance_file(source, tmp_path / f"out{seconds}.{end}")
+        unhiss.enhance_file(source, tmp_path / f"out{seconds}.{end}", preset=preset, jobs=1)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < peaks[1] + 1.5e6  # The audio alone would add 5.8 MB.
+    assert peaks[2] < peaks[1] + 1.5e6  # The audio alone would add 6.1 MB.
 
 
 def test_wav_and_flac_load_no_ffmpeg(tmp_path):
